@@ -1,0 +1,46 @@
+load("//tools/build_defs:cc.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "core",
+    srcs = [
+        "backend_spec.cc",
+        "case.cc",
+        "case_rules.cc",
+        "case_text.cc",
+        "dtype.cc",
+        "layout.cc",
+        "tensor.cc",
+    ],
+    hdrs = [
+        "backend.h",
+        "backend_spec.h",
+        "case.h",
+        "case_rules.h",
+        "case_text.h",
+        "checked.h",
+        "dtype.h",
+        "embedded_file.h",
+        "error.h",
+        "layout.h",
+        "names.h",
+        "numerics.h",
+        "random.h",
+        "tensor.h",
+        "verdict.h",
+    ],
+    deps = [
+        "@conda//:absl_strings",
+        "@conda//:fmt",
+    ],
+)
+
+cc_test(
+    name = "core_test",
+    srcs = [
+        "case_text_test.cc",
+        "tensor_test.cc",
+    ],
+    deps = [":core"],
+)

@@ -1,0 +1,89 @@
+// The interface between the harness and whatever it checks. A backend lives in a worker process: it
+// may crash or hang, and it may set process-wide state when it is made.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "core/backend_spec.h"
+#include "core/case.h"
+#include "core/numerics.h"
+#include "core/tensor.h"
+#include "core/verdict.h"
+
+namespace convcheck {
+
+// The backend cannot run on this machine. The message says what is missing and how to get it.
+struct Unavailable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// The backend declines this case. Summaries count by message, so keep the case's numbers out of it.
+struct Unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// A finding that only the backend can see, such as an overrun in device memory. Any other exception
+// from a run is the verdict `error`.
+struct Fault : std::runtime_error {
+  Fault(Verdict fault_verdict, const std::string& message, bool needs_new_worker = false)
+      : std::runtime_error(message), verdict(fault_verdict), spoils_worker(needs_new_worker) {}
+
+  Verdict verdict;
+  bool spoils_worker;  // the process is of no further use, as after a device fault
+};
+
+// The host memory of one run. Everything in it lies between guards and lives until the run ends.
+class Buffers {
+ public:
+  virtual ~Buffers() = default;
+
+  // Laid out as SpecOf says. Inputs are filled; outputs and gaps are poisoned.
+  virtual const TensorView& Tensor(Role role) = 0;
+
+  // Poisoned memory for a workspace or a converted tensor; a finding calls it by `name`.
+  virtual std::span<std::byte> Allocate(std::string_view name, int64_t bytes,
+                                        int64_t alignment) = 0;
+};
+
+// One way in which a backend computes a case.
+struct Implementation {
+  std::string name;     // the library's own, such as "jit_1x1:avx2"
+  std::string variant;  // tells apart those that share a name, such as "inference"; may be empty
+  Numerics numerics;
+  int64_t alignment = 1;     // in bytes, that it needs of tensors beyond their elements' own
+  bool writes_index = true;  // max pooling
+  // Called several times with different buffers. Work that can fail belongs here, not in listing,
+  // so that a crash is blamed on this implementation.
+  std::function<void(Buffers&)> run;
+};
+
+struct BackendInfo {
+  BackendSpec spec;     // with the defaults that affect results spelled out
+  std::string library;  // "oneDNN"
+  std::string version;  // "3.13.4"
+  std::string device;   // the processor, GPU or simulated chip
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual BackendInfo Describe() = 0;
+
+  // Every implementation for a valid case, the backend's own choice first, in an order that
+  // repeats. Throws Unsupported if there is none. The result may refer to the backend, but not to
+  // `problem`.
+  virtual std::vector<Implementation> Implementations(const Case& problem) = 0;
+};
+
+// Throws InputError for a bad name or option, and Unavailable.
+using BackendFactory = std::unique_ptr<Backend> (*)(const BackendSpec&);
+
+}  // namespace convcheck

@@ -1,0 +1,128 @@
+// A case: one problem for one operator, as plain data. docs/cases.md defines every field.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/dtype.h"
+#include "core/layout.h"
+#include "core/names.h"
+
+namespace convcheck {
+
+enum class Op : uint8_t { kConv, kDeconv, kPool, kLrn, kDropout };
+constexpr auto Spellings(Op) { return Spelled("conv", "deconv", "pool", "lrn", "dropout"); }
+
+enum class Direction : uint8_t { kForward, kBackwardData, kBackwardWeights };
+constexpr auto Spellings(Direction) { return Spelled("fwd", "bwd_data", "bwd_weights"); }
+
+enum class PoolMode : uint8_t { kMax, kAverage, kAverageNoPad };
+constexpr auto Spellings(PoolMode) { return Spelled("max", "avg", "avg_nopad"); }
+
+enum class LrnMode : uint8_t { kAcross, kWithin };
+constexpr auto Spellings(LrnMode) { return Spelled("across", "within"); }
+
+enum class Fill : uint8_t { kAll, kExact, kRandom, kSpecial };
+constexpr auto Spellings(Fill) { return Spelled("all", "exact", "random", "special"); }
+
+// The rounding of f32 operands that the caller permits.
+enum class MathMode : uint8_t { kStrict, kTf32, kHf32 };
+constexpr auto Spellings(MathMode) { return Spelled("strict", "tf32", "hf32"); }
+
+constexpr size_t kMaxRank = 3;
+
+// One spatial axis. LRN and dropout use `in` alone.
+struct Axis {
+  int64_t in = 1;
+  int64_t kernel = 1;
+  int64_t stride = 1;
+  int64_t pad = 0;
+  int64_t pad_end = 0;
+  int64_t dilation = 1;  // 1 is dense
+  int64_t output_pad = 0;
+
+  bool operator==(const Axis&) const = default;
+};
+
+// How one tensor, and its gradient, lies in memory where it departs from the case's `layout`.
+struct Placement {
+  std::optional<Layout> layout;
+  Dims strides;        // in elements, in logical order; empty for a dense tensor
+  int64_t offset = 0;  // elements between an aligned address and the first element
+
+  bool operator==(const Placement&) const = default;
+};
+
+struct Lrn {
+  LrnMode mode = LrnMode::kAcross;
+  int64_t size = 1;
+  double alpha = 1e-4;
+  double beta = 0.75;
+  double shift = 1;
+
+  bool operator==(const Lrn&) const = default;
+};
+
+// Fields that the operator does not use keep their defaults.
+struct Case {
+  Op op = Op::kConv;
+  Direction dir = Direction::kForward;
+  DType dtype = DType::kF32;
+  std::optional<DType> out_dtype;  // conv and deconv
+  MathMode math = MathMode::kStrict;
+  Layout layout = Layout::kChannelsFirst;
+
+  int64_t n = 1;
+  int64_t c = 1;  // input channels, over all groups
+  int64_t k = 1;  // conv and deconv: output channels, over all groups
+  int64_t groups = 1;
+  bool bias = false;
+  std::vector<Axis> axes;  // outermost first
+
+  PoolMode pool_mode = PoolMode::kMax;
+  bool global = false;  // kernel=global: each axis has kernel == in
+  bool ceil = false;
+  Lrn lrn;
+  double p = 0;  // dropout: the probability of dropping
+
+  Placement x;
+  Placement w;  // with neither layout nor strides, the backend may prepack the weights
+  Placement y;
+
+  Fill fill = Fill::kAll;
+  uint64_t seed = 0;
+
+  bool operator==(const Case&) const = default;
+};
+
+inline bool HasWeights(const Case& problem) {
+  return problem.op == Op::kConv || problem.op == Op::kDeconv;
+}
+
+inline bool HasWindow(const Case& problem) {
+  return HasWeights(problem) || problem.op == Op::kPool;
+}
+
+// One field of every axis: PerAxis(problem, &Axis::stride).
+Dims PerAxis(const Case& problem, int64_t Axis::* field);
+
+// The span of the dilated kernel.
+int64_t KernelExtent(const Axis& axis);
+
+// Zero or less where the kernel leaves no output.
+int64_t OutputSize(const Case& problem, const Axis& axis);
+Dims OutputSizes(const Case& problem);
+
+// The end padding with which the plain formula gives OutputSize with nothing left over: ceil mode
+// and output padding folded in. It is negative where no window reaches the end of the input.
+int64_t TightPadEnd(const Case& problem, const Axis& axis);
+
+inline int64_t OutputChannels(const Case& problem) {
+  return HasWeights(problem) ? problem.k : problem.c;
+}
+
+// Multiply-adds or window taps of the plain definition, padding included.
+double Work(const Case& problem);
+
+}  // namespace convcheck

@@ -1,0 +1,10 @@
+load("//tools/build_defs:cc.bzl", "cc_library")
+
+package(default_visibility = ["//:from_device"])
+
+cc_library(
+    name = "dynamic_library",
+    srcs = ["dynamic_library.cc"],
+    hdrs = ["dynamic_library.h"],
+    deps = ["//core"],
+)

@@ -1,0 +1,30 @@
+// A shared library loaded at run time, so that one binary runs anywhere and tests any build.
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace convcheck {
+
+class DynamicLibrary {
+ public:
+  // A name without a slash is looked up as the loader does. Throws Unavailable.
+  explicit DynamicLibrary(const std::string& path);
+
+  // Null if the library has no such symbol.
+  void* Find(const char* symbol) const;
+
+  // Throws Unavailable if it has none.
+  void* Require(const char* symbol) const;
+
+  template <typename Function>
+  void Bind(const char* symbol, Function*& function) const {
+    function = reinterpret_cast<Function*>(Require(symbol));
+  }
+
+ private:
+  std::string path_;
+  std::shared_ptr<void> handle_;
+};
+
+}  // namespace convcheck
