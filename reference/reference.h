@@ -1,0 +1,36 @@
+// The definition of each operator: naive loops in float64.
+//
+//   Tensors outputs = reference::Evaluate(problem, {{Role::kX, x}, {Role::kW, w}});
+#pragma once
+
+#include <vector>
+
+#include "core/numerics.h"
+#include "core/tensor.h"
+
+namespace convcheck::reference {
+
+// Takes the case's InputRoles and returns its OutputRoles, not yet rounded to their types. Dropout
+// has no single answer, so it takes a mask as well.
+Tensors Evaluate(const Case& problem, const Tensors& inputs, const Conventions& conventions = {});
+
+// The operators behind Evaluate.
+Tensors Convolution(const Case& problem, const Tensors& inputs);
+Tensors Pooling(const Case& problem, const Tensors& inputs, const Conventions& conventions);
+Tensors LocalResponseNorm(const Case& problem, const Tensors& inputs,
+                          const Conventions& conventions);
+Tensors Dropout(const Case& problem, const Tensors& inputs);
+
+struct PoolWindow {
+  std::vector<int64_t> inputs;  // flat positions in one (n, c) plane of x, in scan order
+  int64_t padded_taps = 0;      // taps inside the input or its padding
+  int64_t taps = 0;
+};
+
+// The window of the output at a flat position in one plane of y.
+PoolWindow PoolWindowAt(const Case& problem, int64_t output);
+
+// For each element of x, what LRN raises to the power -beta.
+Values LrnScale(const Case& problem, const Values& x, const Conventions& conventions);
+
+}  // namespace convcheck::reference
