@@ -1,0 +1,67 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "core/error.h"
+#include "tools/cli/command.h"
+
+namespace convcheck {
+namespace {
+
+void AddFlag(const Flag& flag, CLI::App& app) {
+  CLI::Option* option = std::visit(
+      [&]<typename T>(T* target) {
+        if constexpr (std::is_same_v<T, bool>) {
+          return app.add_flag(flag.name, *target, flag.help);
+        } else {
+          return app.add_option(flag.name, *target, flag.help);
+        }
+      },
+      flag.target);
+  // A repeatable flag takes one value at a time, and so cannot swallow the case that follows it.
+  if (flag.name.starts_with('-')) option->allow_extra_args(false);
+  if (std::holds_alternative<uint64_t*>(flag.target)) option->check(CLI::NonNegativeNumber);
+  option->required(flag.required);
+}
+
+void AddCommands(const std::vector<Command>& commands, CLI::App& parent, const Command*& chosen) {
+  parent.require_subcommand(1);
+  for (const Command& command : commands) {
+    CLI::App& app = *parent.add_subcommand(command.name, command.summary);
+    if (!command.example.empty()) app.footer("Example: " + command.example);
+    for (const Flag& flag : command.flags) AddFlag(flag, app);
+    if (command.subcommands.empty()) {
+      app.callback([&] { chosen = &command; });
+    } else {
+      AddCommands(command.subcommands, app, chosen);
+    }
+  }
+}
+
+int Fail(const std::exception& error, ExitCode code) {
+  std::cerr << "convcheck: " << error.what() << '\n';
+  return static_cast<int>(code);
+}
+
+}  // namespace
+
+int RunCommandLine(const std::vector<Command>& commands, int argc, const char* const* argv) {
+  CLI::App app("Checks convolution, pooling, LRN and dropout kernels against a reference.",
+               "convcheck");
+  app.get_formatter()->enable_footer_formatting(false);
+  const Command* chosen = nullptr;
+  AddCommands(commands, app, chosen);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : static_cast<int>(ExitCode::kBadInput);
+  }
+  try {
+    return static_cast<int>(chosen->run());
+  } catch (const InputError& error) {
+    return Fail(error, ExitCode::kBadInput);
+  } catch (const std::exception& error) {
+    return Fail(error, ExitCode::kNothingChecked);
+  }
+}
+
+}  // namespace convcheck
