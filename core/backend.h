@@ -50,6 +50,10 @@ class Buffers {
   // Poisoned memory for a workspace or a converted tensor; a finding calls it by `name`.
   virtual std::span<std::byte> Allocate(std::string_view name, int64_t bytes,
                                         int64_t alignment) = 0;
+
+  // Names the step that starts now, such as "packing w", for a finding that happens in it. An empty
+  // name stands for the kernel itself.
+  virtual void Announce(std::string_view /*step*/) {}
 };
 
 // One way in which a backend computes a case.

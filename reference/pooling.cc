@@ -73,20 +73,13 @@ Tensors MaxGradient(const Case& problem, const Tensors& inputs, const Convention
   return outputs;
 }
 
-double Divisor(const Case& problem, const PoolWindow& window, const Conventions& conventions) {
-  if (problem.pool_mode == PoolMode::kAverageNoPad)
-    return static_cast<double>(window.inputs.size());
-  const bool whole = conventions.average_divisor == Conventions::AverageDivisor::kWholeKernel;
-  return static_cast<double>(whole ? window.taps : window.padded_taps);
-}
-
 Tensors AverageForward(const Case& problem, const Tensors& inputs, const Conventions& conventions) {
   Tensors outputs;
   const InputPlanes x = PlanesOf(problem, inputs.at(Role::kX));
   OutputPlanes y = ZeroPlanes(problem, outputs, Role::kY);
   ForEachWindow(problem, [&](int64_t plane, int64_t out, const PoolWindow& window) {
     for (const int64_t in : window.inputs) y(plane, out) += x(plane, in);
-    if (!window.inputs.empty()) y(plane, out) /= Divisor(problem, window, conventions);
+    if (!window.inputs.empty()) y(plane, out) /= PoolDivisor(problem, window, conventions);
   });
   return outputs;
 }
@@ -98,7 +91,7 @@ Tensors AverageGradient(const Case& problem, const Tensors& inputs,
   OutputPlanes dx = ZeroPlanes(problem, outputs, Role::kDx);
   ForEachWindow(problem, [&](int64_t plane, int64_t out, const PoolWindow& window) {
     for (const int64_t in : window.inputs) {
-      dx(plane, in) += dy(plane, out) / Divisor(problem, window, conventions);
+      dx(plane, in) += dy(plane, out) / PoolDivisor(problem, window, conventions);
     }
   });
   return outputs;
@@ -127,6 +120,13 @@ PoolWindow PoolWindowAt(const Case& problem, int64_t output) {
     }
   });
   return window;
+}
+
+double PoolDivisor(const Case& problem, const PoolWindow& window, const Conventions& conventions) {
+  if (problem.pool_mode == PoolMode::kAverageNoPad)
+    return static_cast<double>(window.inputs.size());
+  const bool whole = conventions.average_divisor == Conventions::AverageDivisor::kWholeKernel;
+  return static_cast<double>(whole ? window.taps : window.padded_taps);
 }
 
 Tensors Pooling(const Case& problem, const Tensors& inputs, const Conventions& conventions) {

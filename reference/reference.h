@@ -30,6 +30,9 @@ struct PoolWindow {
 // The window of the output at a flat position in one plane of y.
 PoolWindow PoolWindowAt(const Case& problem, int64_t output);
 
+// What an average divides the window's sum by.
+double PoolDivisor(const Case& problem, const PoolWindow& window, const Conventions& conventions);
+
 // For each element of x, what LRN raises to the power -beta.
 Values LrnScale(const Case& problem, const Values& x, const Conventions& conventions);
 
