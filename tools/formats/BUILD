@@ -1,0 +1,52 @@
+load("//tools/build_defs:cc.bzl", "cc_library")
+
+package(default_visibility = ["//:from_tools"])
+
+cc_library(
+    name = "read",
+    srcs = [
+        "benchdnn.cc",
+        "benchdnn_flags.cc",
+        "benchdnn_flags.h",
+        "case_lines.cc",
+        "collector.cc",
+        "collector.h",
+        "cudnn_log.cc",
+        "cudnn_notation.cc",
+        "cudnn_notation.h",
+        "describe.cc",
+        "describe.h",
+        "lines.cc",
+        "lines.h",
+        "miopen.cc",
+        "onednn_descriptor.cc",
+        "onednn_memory.cc",
+        "onednn_notation.h",
+        "onednn_verbose.cc",
+        "pytorch_error.cc",
+        "read.cc",
+        "reader.h",
+        "text.cc",
+        "text.h",
+    ],
+    hdrs = ["read.h"],
+    linkopts = ["-licuuc"],
+    deps = [
+        "//core",
+        "@conda//:absl_strings",
+        "@conda//:fmt",
+        "@conda//:xxhash",
+    ],
+)
+
+cc_library(
+    name = "import_command",
+    srcs = ["import_command.cc"],
+    hdrs = ["import_command.h"],
+    deps = [
+        ":read",
+        "//core",
+        "//tools/cli:command",
+        "@conda//:fmt",
+    ],
+)

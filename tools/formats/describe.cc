@@ -1,0 +1,90 @@
+#include "tools/formats/describe.h"
+
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+namespace convcheck::formats {
+namespace {
+
+// The layout whose formula gives the strides, if only one does.
+std::optional<Layout> EvidentLayout(const Dims& shape, const Placement& placement) {
+  if (placement.strides.empty()) return placement.layout;
+  if (placement.strides.size() != shape.size()) return std::nullopt;
+  const auto follows = [&](Layout layout) { return IsDense(shape, placement.strides, layout); };
+  const auto equals = [&](Layout layout) {
+    return placement.strides == DenseStrides(shape, layout);
+  };
+  if (equals(Layout::kChannelsFirst) != equals(Layout::kChannelsLast)) {
+    return equals(Layout::kChannelsFirst) ? Layout::kChannelsFirst : Layout::kChannelsLast;
+  }
+  if (follows(Layout::kChannelsFirst) == follows(Layout::kChannelsLast)) return std::nullopt;
+  return follows(Layout::kChannelsFirst) ? Layout::kChannelsFirst : Layout::kChannelsLast;
+}
+
+}  // namespace
+
+void SetTypes(const TensorTypes& types, Case& problem, Warnings& warnings) {
+  const bool data_gradient = problem.dir == Direction::kBackwardData;
+  const bool weight_gradient = problem.dir == Direction::kBackwardWeights;
+  problem.dtype = data_gradient ? types.y : types.x;
+  if (HasWeights(problem)) {
+    problem.out_dtype = data_gradient ? types.x : weight_gradient ? types.w : types.y;
+  }
+  const auto compare = [&](Role role, DType given) {
+    if (DTypeOf(problem, role) == given) return;
+    warnings.push_back(fmt::format("{} in {} is not modelled: the case has it in {}", Name(role),
+                                   Name(given), Name(DTypeOf(problem, role))));
+  };
+  compare(data_gradient ? Role::kDx : Role::kX, types.x);
+  compare(problem.dir == Direction::kForward ? Role::kY : Role::kDy, types.y);
+  if (HasWeights(problem)) compare(weight_gradient ? Role::kDw : Role::kW, types.w);
+  if (problem.bias && types.b && !data_gradient) {
+    compare(weight_gradient ? Role::kDb : Role::kB, *types.b);
+  }
+}
+
+void SetInputShape(const Dims& shape, Case& problem) {
+  if (shape.size() < 3 || shape.size() > 2 + kMaxRank) {
+    throw InputError(fmt::format("the input has {} axes, not 3 to 5", shape.size()));
+  }
+  problem.n = shape[0];
+  problem.c = shape[1];
+  problem.axes.resize(shape.size() - 2);
+  SetPerAxis("the input", {shape.begin() + 2, shape.end()}, &Axis::in, problem);
+}
+
+void SetPerAxis(std::string_view what, const Dims& values, int64_t Axis::* field, Case& problem) {
+  if (values.size() < problem.axes.size()) {
+    throw InputError(
+        fmt::format("{}: {} values for {} axes", what, values.size(), problem.axes.size()));
+  }
+  for (size_t i = 0; i < problem.axes.size(); ++i) problem.axes[i].*field = values[i];
+}
+
+void SetPlacements(Placement x, Placement w, Placement y, Case& problem) {
+  std::optional<Layout> layout = EvidentLayout(ShapeOf(problem, Role::kX), x);
+  if (!layout) layout = EvidentLayout(ShapeOf(problem, Role::kY), y);
+  if (!layout && HasWeights(problem)) layout = EvidentLayout(ShapeOf(problem, Role::kW), w);
+  problem.layout = layout.value_or(Layout::kChannelsFirst);
+  if (HasWeights(problem) && problem.layout != Layout::kAny) {
+    if (w.layout == problem.layout) w.layout.reset();
+    if (w.strides == DenseStrides(ShapeOf(problem, Role::kW), problem.layout)) w.strides.clear();
+  }
+  problem.x = std::move(x);
+  problem.w = std::move(w);
+  problem.y = std::move(y);
+}
+
+int64_t OffsetOfAddress(std::string_view hexadecimal, DType dtype) {
+  uint64_t address = 0;
+  if (!absl::SimpleHexAtoi(hexadecimal, &address)) return 0;  // "NULL_PTR", "(nil)"
+  return static_cast<int64_t>(address % 64) / SizeOf(dtype);
+}
+
+std::vector<Case> InDirections(const Case& problem, const std::vector<Direction>& directions) {
+  std::vector<Case> cases;
+  for (const Direction direction : directions) cases.emplace_back(problem).dir = direction;
+  return cases;
+}
+
+}  // namespace convcheck::formats

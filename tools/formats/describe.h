@@ -1,0 +1,37 @@
+// Fills in a case from the way that libraries describe tensors: types, shapes and strides.
+#pragma once
+
+#include <optional>
+
+#include "core/tensor.h"
+#include "tools/formats/collector.h"
+
+namespace convcheck::formats {
+
+// Sets `dtype` and `out_dtype` of a case whose operator, direction and bias are set. Each type
+// stands for a tensor or its gradient. Warns of those that the case then does not have.
+struct TensorTypes {
+  DType x;
+  DType w;
+  DType y;
+  std::optional<DType> b;
+};
+void SetTypes(const TensorTypes& types, Case& problem, Warnings& warnings);
+
+// Sets n, c and the axes' `in`. Throws InputError unless the shape has 1 to 3 spatial axes.
+void SetInputShape(const Dims& shape, Case& problem);
+
+// Throws InputError, naming `what`, if there are fewer values than axes.
+void SetPerAxis(std::string_view what, const Dims& values, int64_t Axis::* field, Case& problem);
+
+// Sets the layouts of a valid case from those of its tensors; a default Placement says nothing.
+// Weights that lie like the input are left to the backend.
+void SetPlacements(Placement x, Placement w, Placement y, Case& problem);
+
+// How many elements an address lies past a 64-byte boundary.
+int64_t OffsetOfAddress(std::string_view hexadecimal, DType dtype);
+
+// One case for each direction.
+std::vector<Case> InDirections(const Case& problem, const std::vector<Direction>& directions);
+
+}  // namespace convcheck::formats

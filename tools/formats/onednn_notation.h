@@ -1,0 +1,38 @@
+// The notation that benchdnn and oneDNN's verbose log share: descriptors, types and memory tags.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/tensor.h"
+#include "tools/formats/collector.h"
+
+namespace convcheck::formats {
+
+// Whether a word is a run of descriptor keys and numbers, and whether it is a whole descriptor.
+bool IsDescriptorFragment(std::string_view word);
+bool IsDescriptor(std::string_view word);
+
+// The operator whose keys a descriptor has; a transposed convolution looks like a convolution.
+Op OperatorOfDescriptor(std::string_view descriptor);
+
+// The shape of "mb2ic8ih5oc4kh3", with benchdnn's defaults and deductions; not yet validated.
+Case ParseDescriptor(Op op, std::string_view descriptor);
+
+// Throws NotModelled for a type that cases do not have, such as f8_e5m2.
+DType ParseOnednnType(std::string_view name);
+
+// Sets the mode of pooling or LRN from either tool's name for the algorithm.
+void SetAlgorithm(std::string_view name, Case& problem, Warnings& warnings);
+
+// How oneDNN is told a tensor's layout. Strides follow oneDNN's order of axes.
+struct MemoryFormat {
+  std::string_view tag = "any";  // "axb", "acdb", "nhwc", "aBcd8b"
+  std::string_view strides;      // "48x1x12x4"; overrides the tag
+};
+
+// Sets the layouts of a valid case. Pooling and LRN keep the input's layout if `y` is "any".
+void SetMemoryFormats(const MemoryFormat& x, const MemoryFormat& w, const MemoryFormat& y,
+                      Case& problem, Warnings& warnings);
+
+}  // namespace convcheck::formats

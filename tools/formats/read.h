@@ -1,0 +1,64 @@
+// Reads cases from whatever users paste: the project's own lines, benchdnn, oneDNN and cuDNN logs,
+// MIOpenDriver commands and PyTorch's error text. docs/reproducing.md has the formats and limits.
+//
+//   const ReadSummary summary = ReadCases({.files = {"-"}}, [](const FoundCase& found) { ... });
+//   fmt::print(stderr, "{}", ToString(summary));
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/case.h"
+
+namespace convcheck {
+
+struct Origin {
+  std::string file;  // empty for a text
+  int64_t line = 0;
+};
+
+// "log.txt:12", or "line 12" in a text.
+std::string ToString(const Origin& origin);
+
+struct FoundCase {
+  Case problem;  // valid and canonical
+  Origin origin;
+};
+
+// How often something happened, and where first.
+struct Tally {
+  int64_t count = 0;
+  Origin first;
+  std::string detail;  // about the first; may be empty
+};
+
+struct ReadSummary {
+  int64_t cases = 0;
+  int64_t duplicates = 0;
+  std::map<std::string, Tally> warnings;  // what a source says and its case does not
+  std::map<std::string, Tally> skipped;   // by reason
+};
+
+// One line for each warning and each reason for skipping; empty if there are none.
+std::string ToString(const ReadSummary& summary);
+
+struct CaseSources {
+  std::vector<std::string> texts;
+  std::vector<std::string> files;  // "-" is standard input
+};
+
+using CaseCallback = std::function<void(const FoundCase&)>;
+
+// Streams each distinct case to `callback`, texts before files. Throws InputError for a source
+// that cannot be read, holds no case or passes a limit, and for a malformed line in the project's
+// own syntax; earlier cases have then been delivered. Exceptions of `callback` pass through.
+ReadSummary ReadCases(const CaseSources& sources, const CaseCallback& callback);
+
+// For short texts.
+std::vector<Case> CasesInText(std::string_view text);
+
+}  // namespace convcheck

@@ -1,0 +1,33 @@
+// The interface of one format's reader, and the readers.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "tools/formats/collector.h"
+
+namespace convcheck::formats {
+
+// Reads one source, so it may keep state from line to line.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  virtual bool Recognises(std::string_view line) const = 0;
+  virtual void Read(std::string_view line, const Origin& origin) = 0;
+
+  // A line of another format comes next: delivers what is complete, to keep cases in order.
+  virtual void Yield() {}
+
+  // The source has ended: delivers everything.
+  virtual void Finish() { Yield(); }
+};
+
+std::unique_ptr<Reader> MakeOnednnVerboseReader(Collector& collector);
+std::unique_ptr<Reader> MakeCudnnLogReader(Collector& collector);
+std::unique_ptr<Reader> MakeMiopenReader(Collector& collector);
+std::unique_ptr<Reader> MakePytorchErrorReader(Collector& collector);
+std::unique_ptr<Reader> MakeCaseLineReader(Collector& collector);
+std::unique_ptr<Reader> MakeBenchdnnReader(Collector& collector);
+
+}  // namespace convcheck::formats
