@@ -1,6 +1,7 @@
 workspace(name = "convcheck")
 
 load("//third_party:conda.bzl", "conda_environment")
+load("//third_party:cuda.bzl", "cuda_headers")
 
 local_repository(
     name = "rules_cc",
@@ -11,3 +12,5 @@ conda_environment(
     name = "conda",
     build_file = "//third_party:conda.BUILD",
 )
+
+cuda_headers(name = "cuda")
