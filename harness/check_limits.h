@@ -1,0 +1,26 @@
+// How much time and memory a check may take.
+#pragma once
+
+#include <cstdint>
+
+#include "core/case.h"
+
+namespace convcheck {
+
+int64_t HalfOfPhysicalMemory();
+
+struct Limits {
+  double seconds = 10;  // for one call into the backend on a small case
+  int64_t max_memory = HalfOfPhysicalMemory();
+};
+
+// `seconds` more for every ten million multiply-adds.
+double TimeLimit(const Case& problem, const Limits& limits);
+
+// Bytes for the tensors, their copies in float64 and the bounds; an estimate from above.
+double MemoryNeeded(const Case& problem);
+
+// Throws InputError.
+void RequireWithinMemory(const Case& problem, const Limits& limits);
+
+}  // namespace convcheck

@@ -1,0 +1,137 @@
+#include "harness/checker.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+
+#include "core/case_rules.h"
+#include "core/case_text.h"
+#include "core/error.h"
+#include "harness/worker_process.h"
+
+namespace convcheck {
+namespace {
+
+constexpr size_t kHistoryLength = 20;
+// Loading a GPU library from a cold disk takes long.
+constexpr double kStartUpSeconds = 120;
+constexpr double kRetryFactor = 3;
+
+void RequireInputs(const Case& problem, const Tensors& inputs) {
+  for (const Role role : InputRoles(problem)) {
+    if (!inputs.contains(role)) throw InputError(fmt::format("input {} is missing", Name(role)));
+    if (std::ssize(inputs.at(role)) != CountOf(problem, role)) {
+      throw InputError(fmt::format("input {} has {} values, but its shape {} needs {}", Name(role),
+                                   inputs.at(role).size(), ToString(ShapeOf(problem, role)),
+                                   CountOf(problem, role)));
+    }
+  }
+}
+
+}  // namespace
+
+Checker::Checker(BackendSpec spec, Limits limits) : spec_(std::move(spec)), limits_(limits) {
+  EnsureWorker();
+}
+
+Checker::~Checker() = default;
+
+void Checker::EnsureWorker() {
+  if (worker_) return;
+  history_.clear();
+  auto worker = std::make_unique<WorkerProcess>(spec_, limits_.max_memory);
+  Greeting greeting;
+  if (const std::optional<Outcome> end = worker->Await(greeting, kStartUpSeconds)) {
+    throw Unavailable(fmt::format("backend {} did not start: {}", spec_.name, end->detail));
+  }
+  if (greeting.kind == Greeting::Kind::kBadInput) throw InputError(greeting.complaint);
+  if (greeting.kind == Greeting::Kind::kUnavailable) throw Unavailable(greeting.complaint);
+  info_ = greeting.info;
+  info_.spec.options.erase("impl");
+  worker_ = std::move(worker);
+}
+
+// Goes on in a new worker, from the next implementation, whenever one ends.
+std::vector<Result> Checker::Exchange(Request request, double seconds) {
+  std::vector<Result> results;
+  const auto note_end = [&](Result& result) {
+    result.ran_before.assign(history_.begin(), history_.end());
+    worker_.reset();
+  };
+  for (Listing listing; results.empty() || results.size() < listing.implementations.size();) {
+    EnsureWorker();
+    request.skip = results.size();
+    worker_->Ask(request);
+    const std::optional<Outcome> failure = worker_->Await(listing, seconds);
+    const Outcome refusal = failure.value_or(listing.refusal);
+    if (refusal.verdict != Verdict::kPass) {
+      Result& result = results.emplace_back(Result{.outcome = refusal});
+      if (IsFinding(refusal.verdict)) note_end(result);
+      break;
+    }
+    if (request.kind == Request::Kind::kList) return listing.implementations;
+    while (worker_ && results.size() < listing.implementations.size()) {
+      Progress progress;
+      if (const std::optional<Outcome> end = worker_->Await(progress, seconds)) {
+        progress = {.result = listing.implementations[results.size()], .ends_worker = true};
+        progress.result.outcome = *end;
+        progress.result.fill = worker_->CurrentFill();
+      }
+      if (progress.ends_worker) note_end(progress.result);
+      results.push_back(std::move(progress.result));
+    }
+  }
+  history_.push_back(request.problem);
+  if (history_.size() > kHistoryLength) history_.pop_front();
+  return results;
+}
+
+std::vector<Result> Checker::Run(const Case& problem, Request request) {
+  Validate(problem);
+  RequireWithinMemory(problem, limits_);
+  if (request.kind == Request::Kind::kEvaluate) RequireInputs(problem, request.inputs);
+  request.problem = ToString(problem);
+  // A finding in listing has no implementation to name.
+  if (request.only && request.only->name.empty()) request.only.reset();
+  return Exchange(std::move(request), TimeLimit(problem, limits_));
+}
+
+Result Checker::Confirm(const Case& problem, const Result& finding) {
+  worker_.reset();
+  EnsureWorker();
+  const bool hung = finding.outcome.verdict == Verdict::kHang;
+  const double limit = TimeLimit(problem, limits_);
+  Request request{.problem = ToString(problem)};
+  if (!finding.impl.name.empty()) request.only = finding.impl;
+  const auto start = std::chrono::steady_clock::now();
+  Result again = Exchange(request, hung ? kRetryFactor * limit : limit).front();
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  // What now takes a good part of the limit was slow, not stuck.
+  if (IsFinding(again.outcome.verdict) || (hung && taken.count() > limit / 10)) return again;
+  Result unconfirmed = finding;
+  unconfirmed.confirmed = false;
+  return unconfirmed;
+}
+
+std::vector<Result> Checker::List(const Case& problem) {
+  return Run(problem, {.kind = Request::Kind::kList});
+}
+
+std::vector<Result> Checker::Check(const Case& problem, const std::optional<ImplId>& only) {
+  std::vector<Result> results = Run(problem, {.only = only});
+  for (Result& result : results) {
+    if (IsFinding(result.outcome.verdict)) result = Confirm(problem, result);
+  }
+  return results;
+}
+
+Result Checker::Probe(const Case& problem, const ImplId& only) {
+  return Run(problem, {.only = only}).front();
+}
+
+std::vector<Result> Checker::Evaluate(const Case& problem, const Tensors& inputs,
+                                      const std::optional<ImplId>& only) {
+  return Run(problem, {.kind = Request::Kind::kEvaluate, .only = only, .inputs = inputs});
+}
+
+}  // namespace convcheck

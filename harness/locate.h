@@ -1,0 +1,18 @@
+// Says where wrong elements sit, in the terms in which kernels go wrong.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/tensor.h"
+
+namespace convcheck {
+
+// "6 of 90 elements of y: channel 8..9 (the tail after blocks of 8); column 0 (border)".
+// `positions` are logical, and not empty.
+std::string Locate(const Case& problem, Role role, const std::vector<int64_t>& positions);
+
+// "1..7, 9", from ascending values; long lists are cut short.
+std::string Ranges(const std::vector<int64_t>& values);
+
+}  // namespace convcheck

@@ -1,0 +1,47 @@
+// What the harness concludes about one implementation on one case.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/numerics.h"
+#include "core/tensor.h"
+#include "core/verdict.h"
+
+namespace convcheck {
+
+struct ImplId {
+  std::string name;  // empty where the backend offered none
+  std::string variant;
+
+  auto operator<=>(const ImplId&) const = default;
+};
+
+// "jit:avx2 (inference)".
+inline std::string ToString(const ImplId& impl) {
+  return impl.variant.empty() ? impl.name : impl.name + " (" + impl.variant + ")";
+}
+
+struct Outcome {
+  Verdict verdict = Verdict::kPass;
+  std::string detail;           // what happened; for `unsupported`, the backend's reason
+  std::string buffer;           // the tensor or workspace at fault, where there is one
+  std::string where;            // which of its elements are wrong
+  double error_over_bound = 0;  // the worst of any element that has a bound above 0
+};
+
+struct Result {
+  ImplId impl;
+  Numerics numerics;  // as the implementation declared them
+  Outcome outcome;
+  Fill fill = Fill::kAll;  // the data that showed a finding
+
+  // Whether a finding repeated alone in a fresh worker, and if not, the last cases that its worker
+  // had run before.
+  bool confirmed = true;
+  std::vector<std::string> ran_before;
+
+  Tensors outputs;  // from Checker::Evaluate only
+};
+
+}  // namespace convcheck
