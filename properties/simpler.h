@@ -1,0 +1,14 @@
+// The steps of shrinking.
+#pragma once
+
+#include <vector>
+
+#include "core/case.h"
+
+namespace convcheck {
+
+// Valid, canonical cases that are each strictly simpler than `problem`, so that shrinking ends. The
+// boldest steps come first.
+std::vector<Case> SimplerCases(const Case& problem);
+
+}  // namespace convcheck
