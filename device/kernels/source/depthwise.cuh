@@ -14,6 +14,11 @@ DEVICE Wide<T> Add(Wide<T> sum, Wide<T> term) {
   return kStorageSums ? Widen(Narrow<T>(sum + term)) : sum + term;
 }
 
+struct Place {
+  int index;
+  bool exists;
+};
+
 // A Window in which what the specialisation fixes is a constant.
 template <int kFilter, int kStride>
 struct FixedWindow {
@@ -23,17 +28,17 @@ struct FixedWindow {
   DEVICE int Dilation() const { return kFilter == kAny ? window.dilation.value : 1; }
   DEVICE int Stride() const { return kStride == kAny ? window.stride.value : kStride; }
 
-  // The input under a tap of an output's window; it may lie in the padding.
-  DEVICE int Input(int out, int tap) const {
-    return out * Stride() - window.pad + tap * Dilation();
+  // The input under a tap of an output's window.
+  DEVICE Place Input(int out, int tap) const {
+    const int in = out * Stride() - window.pad + tap * Dilation();
+    return {in, IsBelow(in, window.in)};
   }
 
-  // The output whose window has that tap over an input, or -1.
-  DEVICE int Output(int in, int tap) const {
+  // The output whose window has that tap over an input.
+  DEVICE Place Output(int in, int tap) const {
     const int start = in + window.pad - tap * Dilation();
-    if (start < 0) return -1;
-    const int out = kStride == kAny ? Quotient(start, window.stride) : start / Stride();
-    return out * Stride() == start && out < window.out ? out : -1;
+    const int out = kStride == kAny ? Quotient(max(start, 0), window.stride) : start / Stride();
+    return {out, out * Stride() == start && IsBelow(out, window.out)};
   }
 };
 

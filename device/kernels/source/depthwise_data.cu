@@ -11,10 +11,63 @@ template <typename T>
 DEVICE const T* ShareFilters(const T* w, int count) {
   extern __shared__ double dynamic_shared[];
   T* filters = reinterpret_cast<T*>(dynamic_shared);
+#pragma unroll 1
   for (int i = threadIdx.x; i < count; i += kBlockThreads) filters[i] = w[blockIdx.x * count + i];
   __syncthreads();
   return filters;
 }
+
+template <typename T, bool kStorageSums>
+struct Strip {
+  DEVICE explicit Strip(Wide<T> start) {
+#pragma unroll
+    for (int j = 0; j < kStripRows; ++j) sums[j] = start;
+  }
+
+  DEVICE void AddProduct(int j, Wide<T> value, Wide<T> weight) {
+    sums[j] = Add<T, kStorageSums>(sums[j], value * weight);
+  }
+
+  // Adds all that kRows rows of a plane, from `top` on, give the strip. Row r reaches element j
+  // through the filter's row kFirstTap + r * kPerRow + j * kPerElement, if there is one.
+  template <int kFilter, int kRows, int kFirstTap, int kPerRow, int kPerElement>
+  DEVICE void AddPatch(const T* plane, int height, int width, int top, const Place* columns,
+                       const Wide<T>* filter) {
+    // All loads come first, so that they are in flight together.
+    T patch[kRows][kFilter];
+#pragma unroll
+    for (int r = 0; r < kRows; ++r) {
+      const T* row = plane + (static_cast<long long>(top + r) * width + columns[0].index);
+#pragma unroll
+      for (int kw = 0; kw < kFilter; ++kw) {
+        const bool exists = IsBelow(top + r, height) & columns[kw].exists;
+        patch[r][kw] = exists ? row[columns[kw].index - columns[0].index] : T{};
+      }
+    }
+#pragma unroll
+    for (int r = 0; r < kRows; ++r) {
+#pragma unroll
+      for (int kw = 0; kw < kFilter; ++kw) {
+        // Multiplying the zeros instead would make NaN of an infinite weight.
+        if (!(IsBelow(top + r, height) & columns[kw].exists)) continue;
+#pragma unroll
+        for (int j = 0; j < kStripRows; ++j) {
+          const int kh = kFirstTap + r * kPerRow + j * kPerElement;
+          if (IsBelow(kh, kFilter)) AddProduct(j, Widen(patch[r][kw]), filter[kh * kFilter + kw]);
+        }
+      }
+    }
+  }
+
+  DEVICE void Store(T* plane, int height, int width, int top, int column) const {
+#pragma unroll
+    for (int j = 0; j < kStripRows; ++j) {
+      if (IsBelow(top + j, height)) plane[(top + j) * width + column] = Narrow<T>(sums[j]);
+    }
+  }
+
+  Wide<T> sums[kStripRows];
+};
 
 template <typename T, int kFilter>
 struct FilterInRegisters {
@@ -26,14 +79,6 @@ struct FilterInRegisters {
   Wide<T> taps[kFilter == kAny ? 1 : kFilter * kFilter];
 };
 
-template <typename T>
-DEVICE void StoreStrip(const Wide<T>* sums, T* plane, int top, int column, int rows, int columns) {
-#pragma unroll
-  for (int j = 0; j < kStripRows; ++j) {
-    if (IsBelow(top + j, rows)) plane[(top + j) * columns + column] = Narrow<T>(sums[j]);
-  }
-}
-
 template <typename T, bool kStorageSums, int kFilter, int kStrideH, int kStrideW>
 KERNEL void DepthwiseForward(DepthwiseParameters p, const T* __restrict__ x,
                              const T* __restrict__ w, const T* __restrict__ bias,
@@ -44,51 +89,35 @@ KERNEL void DepthwiseForward(DepthwiseParameters p, const T* __restrict__ x,
   const int taps = down.Taps() * across.Taps();
   const T* filters = ShareFilters(w, multiplier * taps);
   if (FirstItem() >= p.items) return;
-  const FilterInRegisters<T, kFilter> fixed(filters);
+  const FilterInRegisters<T, kStrideH == kAny ? kAny : kFilter> fixed(filters);
 
   for (unsigned step = FirstItem(); step < p.items; step += ItemStep()) {
     const Item item = ItemAt(p, step);
     const int top = item.row * kStripRows;
     const T* plane = x + InputPlane(p, item.n);
     for (int m = 0; m < multiplier; ++m) {
-      const Wide<T> start = bias ? Widen(bias[blockIdx.x * multiplier + m]) : 0;
-      Wide<T> sums[kStripRows];
-#pragma unroll
-      for (int j = 0; j < kStripRows; ++j) sums[j] = start;
-
+      Strip<T, kStorageSums> strip(bias ? Widen(bias[blockIdx.x * multiplier + m]) : 0);
       if constexpr (kFilter != kAny && kStrideH != kAny) {
+        Place columns[kFilter];
 #pragma unroll
-        for (int r = 0; r < (kStripRows - 1) * kStrideH + kFilter; ++r) {
-#pragma unroll
-          for (int kw = 0; kw < kFilter; ++kw) {
-            const int row = down.Input(top, r);
-            const int column = across.Input(item.column, kw);
-            const bool inside = IsBelow(row, p.h.in) && IsBelow(column, p.w.in);
-            const Wide<T> value = inside ? Widen(plane[row * p.w.in + column]) : 0;
-#pragma unroll
-            for (int j = 0; j < kStripRows; ++j) {
-              const int kh = r - j * kStrideH;
-              if (!inside || !IsBelow(kh, kFilter)) continue;
-              sums[j] = Add<T, kStorageSums>(sums[j], value * fixed.taps[kh * kFilter + kw]);
-            }
-          }
-        }
+        for (int kw = 0; kw < kFilter; ++kw) columns[kw] = across.Input(item.column, kw);
+        strip.template AddPatch<kFilter, (kStripRows - 1) * kStrideH + kFilter, 0, 1, -kStrideH>(
+            plane, p.h.in, p.w.in, down.Input(top, 0).index, columns, fixed.taps);
       } else {
-        for (int kh = 0; kh < down.Taps(); ++kh) {
-          for (int kw = 0; kw < across.Taps(); ++kw) {
-            const int column = across.Input(item.column, kw);
-            if (!IsBelow(column, p.w.in)) continue;
+        for (int kw = 0; kw < across.Taps(); ++kw) {
+          const Place column = across.Input(item.column, kw);
+          for (int kh = 0; column.exists && kh < down.Taps(); ++kh) {
             const Wide<T> weight = Widen(filters[m * taps + kh * across.Taps() + kw]);
 #pragma unroll
             for (int j = 0; j < kStripRows; ++j) {
-              const int row = down.Input(top + j, kh);
-              if (!IsBelow(row, p.h.in)) continue;
-              sums[j] = Add<T, kStorageSums>(sums[j], Widen(plane[row * p.w.in + column]) * weight);
+              const Place row = down.Input(top + j, kh);
+              if (!row.exists) continue;
+              strip.AddProduct(j, Widen(plane[row.index * p.w.in + column.index]), weight);
             }
           }
         }
       }
-      StoreStrip(sums, y + OutputPlane(p, item.n, m), top, item.column, p.h.out, p.w.out);
+      strip.Store(y + OutputPlane(p, item.n, m), p.h.out, p.w.out, top, item.column);
     }
   }
 }
@@ -102,53 +131,39 @@ KERNEL void DepthwiseDataGradient(DepthwiseParameters p, const T* __restrict__ d
   const int taps = down.Taps() * across.Taps();
   const T* filters = ShareFilters(w, multiplier * taps);
   if (FirstItem() >= p.items) return;
-  const FilterInRegisters<T, kFilter> fixed(filters);
+  const FilterInRegisters<T, kStrideH == kAny ? kAny : kFilter> fixed(filters);
 
   for (unsigned step = FirstItem(); step < p.items; step += ItemStep()) {
     const Item item = ItemAt(p, step);
     const int top = item.row * kStripRows + p.first_row;
-    Wide<T> sums[kStripRows] = {};
-
+    Strip<T, kStorageSums> strip(0);
     if constexpr (kFilter != kAny && kStrideH != kAny) {
-      // first_row makes a window start at the top of each strip, so which tap joins which pair of
-      // rows is known at compile time.
-      const T* plane = dy + OutputPlane(p, item.n, 0);
-      const int top_output = (top + p.h.pad) / kStrideH;
+      // first_row makes a window start at the top of each strip. These many more reach into it.
+      constexpr int kAbove = (kFilter - 1) / kStrideH;
+      Place columns[kFilter];
 #pragma unroll
-      for (int r = -((kFilter - 1) / kStrideH); r <= (kStripRows - 1) / kStrideH; ++r) {
-#pragma unroll
-        for (int kw = 0; kw < kFilter; ++kw) {
-          const int row = top_output + r;
-          const int column = across.Output(item.column, kw);
-          const bool inside = IsBelow(row, p.h.out) && column >= 0;
-          const Wide<T> value = inside ? Widen(plane[row * p.w.out + column]) : 0;
-#pragma unroll
-          for (int j = 0; j < kStripRows; ++j) {
-            const int kh = j - r * kStrideH;
-            if (!inside || !IsBelow(kh, kFilter)) continue;
-            sums[j] = Add<T, kStorageSums>(sums[j], value * fixed.taps[kh * kFilter + kw]);
-          }
-        }
-      }
+      for (int kw = 0; kw < kFilter; ++kw) columns[kw] = across.Output(item.column, kw);
+      strip.template AddPatch<kFilter, kAbove + kStripRows / kStrideH, kAbove * kStrideH, -kStrideH,
+                              1>(dy + OutputPlane(p, item.n, 0), p.h.out, p.w.out,
+                                 down.Output(top, 0).index - kAbove, columns, fixed.taps);
     } else {
       for (int m = 0; m < multiplier; ++m) {
         const T* plane = dy + OutputPlane(p, item.n, m);
         for (int kw = 0; kw < across.Taps(); ++kw) {
-          const int column = across.Output(item.column, kw);
-          for (int kh = 0; column >= 0 && kh < down.Taps(); ++kh) {
+          const Place column = across.Output(item.column, kw);
+          for (int kh = 0; column.exists && kh < down.Taps(); ++kh) {
             const Wide<T> weight = Widen(filters[m * taps + kh * across.Taps() + kw]);
 #pragma unroll
             for (int j = 0; j < kStripRows; ++j) {
-              const int row = down.Output(top + j, kh);
-              if (row < 0) continue;
-              sums[j] =
-                  Add<T, kStorageSums>(sums[j], Widen(plane[row * p.w.out + column]) * weight);
+              const Place row = down.Output(top + j, kh);
+              if (!row.exists) continue;
+              strip.AddProduct(j, Widen(plane[row.index * p.w.out + column.index]), weight);
             }
           }
         }
       }
     }
-    StoreStrip(sums, dx + InputPlane(p, item.n), top, item.column, p.h.in, p.w.in);
+    strip.Store(dx + InputPlane(p, item.n), p.h.in, p.w.in, top, item.column);
   }
 }
 

@@ -34,10 +34,11 @@ DEVICE void SumFixedFilter(const DepthwiseParameters& p, const T* x, const T* dy
           Widen(dy[OutputPlane(p, item.n, 0) + item.row * p.w.out + item.column]);
 #pragma unroll
       for (int tap = 0; tap < kSums - 1; ++tap) {
-        const int row = down.Input(item.row, tap / kFilter);
-        const int column = across.Input(item.column, tap % kFilter);
-        if (!IsBelow(row, p.h.in) || !IsBelow(column, p.w.in)) continue;
-        sums[tap] = Add<T, kStorageSums>(sums[tap], Widen(plane[row * p.w.in + column]) * gradient);
+        const Place row = down.Input(item.row, tap / kFilter);
+        const Place column = across.Input(item.column, tap % kFilter);
+        if (!row.exists || !column.exists) continue;
+        const Wide<T> value = Widen(plane[row.index * p.w.in + column.index]);
+        sums[tap] = Add<T, kStorageSums>(sums[tap], value * gradient);
       }
       sums[kSums - 1] = Add<T, kStorageSums>(sums[kSums - 1], gradient);
     }
@@ -80,10 +81,10 @@ DEVICE void SumAnyFilter(const DepthwiseParameters& p, const T* x, const T* dy, 
       const Item item = ItemAt(p, step);
       Wide<T> term = Widen(dy[OutputPlane(p, item.n, filter) + item.row * p.w.out + item.column]);
       if (tap < taps) {
-        const int row = down.Input(item.row, kh);
-        const int column = across.Input(item.column, kw);
-        if (!IsBelow(row, p.h.in) || !IsBelow(column, p.w.in)) continue;
-        term *= Widen(x[InputPlane(p, item.n) + row * p.w.in + column]);
+        const Place row = down.Input(item.row, kh);
+        const Place column = across.Input(item.column, kw);
+        if (!row.exists || !column.exists) continue;
+        term *= Widen(x[InputPlane(p, item.n) + row.index * p.w.in + column.index]);
       }
       sum = Add<T, kStorageSums>(sum, term);
     }
