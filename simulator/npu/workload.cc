@@ -1,0 +1,124 @@
+#include "simulator/npu/workload.h"
+
+#include <fmt/format.h>
+
+#include "core/backend.h"
+
+namespace convcheck::npu {
+namespace {
+
+void RequireSupported(const Case& problem, const Chip& chip) {
+  if (!HasWindow(problem)) {
+    throw Unsupported(fmt::format("the NPU has no {} kernel", Name(problem.op)));
+  }
+  if (problem.dtype == DType::kF64 || problem.out_dtype == DType::kF64) {
+    throw Unsupported("the NPU has no f64");
+  }
+  if (problem.dtype == DType::kU8) throw Unsupported("the NPU's integer type is s8, not u8");
+  if (HasWeights(problem) && !CubeTakes(chip, problem.dtype)) {
+    throw Unsupported(
+        fmt::format("the cube of chip {} does not take {}", chip.name, Name(problem.dtype)));
+  }
+}
+
+Pass PassOf(const Case& problem) {
+  const bool forward = problem.dir == Direction::kForward;
+  if (problem.op == Op::kPool) return forward ? Pass::kPool : Pass::kPoolGradient;
+  if (problem.dir == Direction::kBackwardWeights) return Pass::kWeightGradient;
+  return forward == (problem.op == Op::kConv) ? Pass::kForward : Pass::kDataGradient;
+}
+
+Window WindowOf(const Case& problem, const Axis& axis, Pass pass) {
+  Window window{.in = axis.in,
+                .out = OutputSize(problem, axis),
+                .kernel = axis.kernel,
+                .stride = axis.stride,
+                .dilation = axis.dilation,
+                .pad = axis.pad};
+  if (problem.op == Op::kDeconv) std::swap(window.in, window.out);
+  if (pass == Pass::kDataGradient) {
+    std::swap(window.in, window.out);
+    std::swap(window.stride, window.spacing);
+    window.pad = window.Extent() - 1 - window.pad;
+  }
+  return window;
+}
+
+void SetAxes(const Case& problem, Workload& work) {
+  const std::array windows = {&work.depth, &work.rows, &work.columns};
+  work.padded_ends.fill(1);
+  size_t lifted = windows.size() - problem.axes.size();
+  for (const Axis& axis : problem.axes) {
+    *windows[lifted] = WindowOf(problem, axis, work.pass);
+    work.padded_ends[lifted++] = axis.in + std::max<int64_t>(axis.pad_end, 0);
+  }
+}
+
+std::pair<Role, Role> SourceAndOutputs(const Case& problem) {
+  if (problem.dir == Direction::kForward) return {Role::kX, Role::kY};
+  if (problem.op == Op::kPool) return {Role::kX, Role::kDy};
+  if (problem.dir == Direction::kBackwardData) return {Role::kDy, Role::kDx};
+  if (problem.op == Op::kConv) return {Role::kX, Role::kDy};
+  return {Role::kDy, Role::kX};
+}
+
+Image ImageOf(const Case& problem, const Workload& work, Role role, int64_t Window::* size) {
+  const bool like_x = role == Role::kX || role == Role::kDx;
+  return {role,
+          {.dtype = work.dtype,
+           .lanes = LanesOf(work.dtype),
+           .n = problem.n,
+           .channels = like_x ? problem.c : OutputChannels(problem),
+           .depth = work.depth.*size,
+           .pixels = work.rows.*size * work.columns.*size}};
+}
+
+void SetWeights(const Case& problem, Workload& work) {
+  const bool gradient = work.pass == Pass::kWeightGradient;
+  const int64_t lanes = LanesOf(work.dtype);
+  // The gradient reads the output channels as an image, so they too must start on a whole block.
+  work.weights = WithGroupPacking({.dtype = gradient ? SumTypeOf(work.dtype) : work.dtype,
+                                   .lanes = lanes,
+                                   .groups = problem.groups,
+                                   .group_in = work.source.format.channels / problem.groups,
+                                   .group_out = work.outputs.format.channels / problem.groups,
+                                   .depth = work.depth.kernel,
+                                   .taps = work.rows.kernel * work.columns.kernel},
+                                  gradient ? std::max(lanes, kFractalRows) : kFractalRows);
+  if (gradient) return;
+  // The chip converts sums to the operands' float type. The host makes any other conversion.
+  ImageFormat& result = work.outputs.format;
+  result.lanes = std::min(lanes, kFractalRows);
+  if (IsInteger(work.dtype) || DTypeOf(problem, work.outputs.role) != work.dtype) {
+    result.dtype = SumTypeOf(work.dtype);
+  }
+}
+
+}  // namespace
+
+Workload Lower(const Case& problem, const Chip& chip) {
+  RequireSupported(problem, chip);
+  Workload work{.pass = PassOf(problem),
+                .dtype = problem.dtype,
+                .hf32 = problem.math == MathMode::kHf32,
+                .bias = problem.bias && problem.dir != Direction::kBackwardData,
+                .pool_mode = problem.pool_mode};
+  SetAxes(problem, work);
+  const auto [source, outputs] = SourceAndOutputs(problem);
+  work.source = ImageOf(problem, work, source, &Window::in);
+  work.outputs = ImageOf(problem, work, outputs, &Window::out);
+  if (HasWeights(problem)) SetWeights(problem, work);
+  return work;
+}
+
+std::optional<ImageFormat> ImageFormatOf(const Workload& work, Role role) {
+  if (role == work.source.role) return work.source.format;
+  if (role == work.outputs.role) return work.outputs.format;
+  if (role != Role::kIndex && role != Role::kDx) return std::nullopt;
+  // What pooling writes besides.
+  ImageFormat format = role == Role::kIndex ? work.outputs.format : work.source.format;
+  format.dtype = role == Role::kIndex ? DType::kS32 : DType::kF32;
+  return format;
+}
+
+}  // namespace convcheck::npu

@@ -1,0 +1,56 @@
+// A case as the kernels see it: three axes, blocked formats, and a transposed convolution turned
+// into the plain one whose gradient it is.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "core/case.h"
+#include "core/tensor.h"
+#include "simulator/npu/chip.h"
+#include "simulator/npu/formats.h"
+#include "simulator/npu/window.h"
+
+namespace convcheck::npu {
+
+enum class Pass : uint8_t { kForward, kDataGradient, kWeightGradient, kPool, kPoolGradient };
+
+struct Image {
+  Role role = Role::kX;
+  ImageFormat format;
+};
+
+struct Workload {
+  Pass pass = Pass::kForward;
+  DType dtype = DType::kF16;
+  bool hf32 = false;
+  Window depth;
+  Window rows;
+  Window columns;
+
+  // Windows slide over `source`, and `outputs` has an element for each window. Both are inputs of
+  // a weight gradient. The gradient of pooling reads `outputs`, and `source` only for the maximum.
+  Image source;
+  Image outputs;
+  WeightFormat weights;  // w, or dw
+  bool bias = false;     // b is added, or db is summed
+
+  PoolMode pool_mode = PoolMode::kMax;
+  std::array<int64_t, 3> padded_ends{};  // where the padding ends along each axis
+};
+
+inline bool IsPooling(const Workload& work) { return work.pass >= Pass::kPool; }
+
+// Takes a valid case. Throws Unsupported for an operator or a type that the chip does not have.
+Workload Lower(const Case& problem, const Chip& chip);
+
+// The tensor that db sums.
+inline const Image& GradientOf(const Workload& work) {
+  return work.source.role == Role::kDy ? work.source : work.outputs;
+}
+
+// The format of an image that the kernels read or write; none for weights and biases.
+std::optional<ImageFormat> ImageFormatOf(const Workload& work, Role role);
+
+}  // namespace convcheck::npu
