@@ -1,0 +1,49 @@
+load("//tools/build_defs:cc.bzl", "cc_binary", "cc_library", "cc_test")
+
+package(default_visibility = ["//:from_tools"])
+
+cc_library(
+    name = "npu",
+    srcs = [
+        "npu_command.cc",
+        "picture.cc",
+        "report.cc",
+        "simulation.cc",
+        "simulation.h",
+    ],
+    hdrs = ["npu_command.h"],
+    # Printing needs no speed, and optimising it takes long.
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    deps = [
+        "//core",
+        "//device/npu",
+        "//harness",
+        "//simulator/npu",
+        "//tools/cli:command",
+        "//tools/formats:read",
+        "@conda//:absl_strings",
+        "@conda//:fmt",
+        "@conda//:json",
+    ],
+)
+
+cc_test(
+    name = "npu_command_test",
+    srcs = ["npu_command_test.cc"],
+    deps = [":npu"],
+)
+
+cc_binary(
+    name = "npu_benchmark",
+    srcs = ["npu_benchmark.cc"],
+    deps = [
+        "//device/npu",
+        "//harness:oracle",
+        "//simulator/npu",
+        "//tools/formats:read",
+        "@conda//:benchmark",
+    ],
+)

@@ -1,0 +1,10 @@
+// `convcheck npu simulate`.
+#pragma once
+
+#include "tools/cli/command.h"
+
+namespace convcheck {
+
+Command NpuCommand();
+
+}  // namespace convcheck
