@@ -112,6 +112,11 @@ std::vector<std::string> AllKernelNames() {
   return names;
 }
 
+const simt::Kernel* FindSimtKernel(std::string_view name) {
+  const auto found = KernelsByName().find(name);
+  return found == KernelsByName().end() ? nullptr : found->second;
+}
+
 }  // namespace kernels
 
 std::unique_ptr<Backend> MakeSimtBackend(const BackendSpec& spec) {

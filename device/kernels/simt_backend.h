@@ -8,6 +8,7 @@
 #include "core/backend.h"
 #include "device/kernels/plan.h"
 #include "device/kernels/routing.h"
+#include "simulator/simt/abi.h"
 
 namespace convcheck {
 
@@ -21,6 +22,9 @@ void Simulate(const Plan& plan, const DeviceLimits& limits, Buffers& buffers);
 
 // Every instance that a plan can name.
 std::vector<std::string> AllKernelNames();
+
+// Null if there is none.
+const simt::Kernel* FindSimtKernel(std::string_view name);
 
 }  // namespace kernels
 }  // namespace convcheck

@@ -62,10 +62,12 @@ DEVICE BFloat16 Narrow<BFloat16>(float value) {
 // Every lane of the warp must call it.
 template <typename T>
 DEVICE T ShuffleXor(T value, int lane_bits) {
-#ifdef __CUDA_ARCH__
+#if defined(__HIP__)
+  return __shfl_xor(value, lane_bits);
+#elif defined(__CUDA_ARCH__)
   return __shfl_xor_sync(0xffffffff, value, lane_bits);
 #else
-  return __shfl_xor(value, lane_bits);
+  return __shfl_xor_sync(~0ull, value, lane_bits);  // the mask has the simulator check that they do
 #endif
 }
 
