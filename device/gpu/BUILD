@@ -23,3 +23,23 @@ cc_library(
         "@conda//:fmt",
     ],
 )
+
+# What the cudnn and miopen backends share.
+cc_library(
+    name = "vendor_library",
+    srcs = [
+        "library_backend.cc",
+        "library_problem.cc",
+    ],
+    hdrs = [
+        "library_backend.h",
+        "library_call.h",
+        "library_problem.h",
+    ],
+    deps = [
+        ":gpu",
+        "//core",
+        "//device:dynamic_library",
+        "@conda//:fmt",
+    ],
+)

@@ -4,32 +4,24 @@
 
 #include <algorithm>
 #include <cstring>
-#include <optional>
+#include <ranges>
 
 #include "core/checked.h"
 
 namespace convcheck::gpu {
 namespace {
 
-struct Damage {
-  int64_t first = 0;
-  int64_t last = 0;
-};
-
-// The first and last byte from `begin` to `end` in `memory` that are no longer poison.
-std::optional<Damage> FindDamage(const Device& device, const std::byte* memory, int64_t begin,
-                                 int64_t end) {
-  std::vector<std::byte> found(end - begin);
-  device.Download(found, memory + begin);
-  std::optional<Damage> damage;
-  for (int64_t at = begin; at < end; ++at) {
-    const auto poison = static_cast<std::byte>(at % 2 == 0 ? kDevicePoison : kDevicePoison >> 8);
-    if (found[at - begin] != poison) damage = {.first = damage ? damage->first : at, .last = at};
-  }
-  return damage;
+// How far from the buffer the furthest byte is that differs from `poison`, or 0 if none does.
+// `canary` runs towards the buffer.
+int64_t DamageReach(const std::ranges::range auto& canary, std::byte poison) {
+  return std::ranges::end(canary) -
+         std::ranges::find_if(canary, [&](std::byte value) { return value != poison; });
 }
 
 }  // namespace
+
+DeviceBuffers::DeviceBuffers(const Device& device, Buffers& host)
+    : device_(device), host_(host), poison_(host.Allocate("a sample of poison", 1, 1)[0]) {}
 
 std::byte* DeviceBuffers::NewBlock(std::string_view name, int64_t bytes, int64_t alignment,
                                    int64_t offset) {
@@ -37,7 +29,7 @@ std::byte* DeviceBuffers::NewBlock(std::string_view name, int64_t bytes, int64_t
   const int64_t total = CheckedAdd(CheckedAdd(bytes, offset), slack + 2 * kCanaryBytes);
   const int64_t words = CeilDiv(total, 2);
   const Memory memory = device_.Allocate(2 * words);
-  device_.Fill16(memory.get(), kDevicePoison, words);
+  device_.Fill16(memory.get(), std::to_integer<uint16_t>(poison_) * 0x0101, words);
   const auto base = reinterpret_cast<intptr_t>(memory.get());
   const int64_t aligned = RoundUp(base + kCanaryBytes, std::max(alignment, kDeviceAlignment));
   const int64_t start = aligned - base + offset;
@@ -69,20 +61,20 @@ void DeviceBuffers::Compute(const std::function<void()>& work) {
 }
 
 void DeviceBuffers::CheckCanaries(const Block& block) const {
-  const auto fault = [&](int64_t distance, std::string_view side) {
-    // Canaries bound what is known: the same kernel may have written to anything else.
-    return Fault(Verdict::kOutOfBounds,
-                 fmt::format("{} was written up to {} bytes {}, in device memory", block.name,
-                             distance, side),
-                 /*needs_new_worker=*/true);
+  const auto require_intact = [&](int64_t reach, std::string_view side) {
+    if (reach == 0) return;
+    // The same kernel may have written to anything else, the library's own memory included.
+    throw Fault(Verdict::kOutOfBounds,
+                fmt::format("write up to {} byte{} {} of {} ({} bytes), in device memory", reach,
+                            reach == 1 ? "" : "s", side, block.name, block.bytes),
+                /*needs_new_worker=*/true);
   };
-  const int64_t end = block.start + block.bytes;
-  if (const auto after = FindDamage(device_, block.memory.get(), end, end + kCanaryBytes)) {
-    throw fault(after->last + 1 - end, "past its end");
-  }
-  if (const auto before = FindDamage(device_, block.memory.get(), 0, block.start)) {
-    throw fault(block.start - before->first, "before its start");
-  }
+  std::vector<std::byte> canary(kCanaryBytes);
+  device_.Download(canary, block.memory.get() + block.start + block.bytes);
+  require_intact(DamageReach(std::views::reverse(canary), poison_), "past the end");
+  canary.resize(block.start);
+  device_.Download(canary, block.memory.get());
+  require_intact(DamageReach(canary, poison_), "before the start");
 }
 
 void DeviceBuffers::Finish() {

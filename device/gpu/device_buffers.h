@@ -21,10 +21,6 @@ namespace convcheck::gpu {
 // On each side of every buffer. A write that lands further away is not seen here.
 constexpr int64_t kCanaryBytes = 16384;
 
-// Fills canaries and workspaces. Repeated, it is a NaN in f16, bf16, f32 and f64, so a stray read
-// that reaches an output shows there.
-constexpr uint16_t kDevicePoison = 0xfff5;
-
 // Host buffers that want the operator timed, and not merely run. The benchmark's are.
 class TimedBuffers : public Buffers {
  public:
@@ -34,7 +30,9 @@ class TimedBuffers : public Buffers {
 // Every address that it returns is a device address.
 class DeviceBuffers final : public Buffers {
  public:
-  DeviceBuffers(const Device& device, Buffers& host) : device_(device), host_(host) {}
+  // Canaries and workspaces get the poison of the host's workspaces, which changes between runs. So
+  // a stray read that reaches an output shows there.
+  DeviceBuffers(const Device& device, Buffers& host);
 
   // The first use copies the host's bytes, with their gaps and poison, to the tensor's offset from
   // an aligned address.
@@ -42,6 +40,8 @@ class DeviceBuffers final : public Buffers {
 
   // At least kDeviceAlignment is given. An empty buffer has an address, and canaries, too.
   std::span<std::byte> Allocate(std::string_view name, int64_t bytes, int64_t alignment) override;
+
+  void Announce(std::string_view step) override { host_.Announce(step); }
 
   // Runs the calls that are the operator proper, as opposed to preparation such as a gradient's
   // forward pass. A benchmark repeats and times them, so `work` should only enqueue.
@@ -64,6 +64,7 @@ class DeviceBuffers final : public Buffers {
 
   const Device& device_;
   Buffers& host_;
+  std::byte poison_;
   std::vector<Block> blocks_;
   std::map<Role, TensorView> tensors_;
 };
