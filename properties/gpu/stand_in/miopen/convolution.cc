@@ -1,0 +1,230 @@
+// The stand-in for MIOpen: handles, tensors and convolution.
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "core/case_text.h"
+#include "properties/gpu/stand_in/miopen/common.h"
+
+using namespace convcheck;
+using namespace convcheck::stand_in;
+
+// NOLINTBEGIN(readability-identifier-naming)
+struct miopenConvolutionDescriptor {
+  Window window;
+  bool deterministic = false;
+  bool other_f16 = true;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace {
+
+// A convolution call's arguments, whatever their order in that direction.
+struct Convolution {
+  miopenHandle_t handle;
+  miopenConvolutionDescriptor_t descriptor;
+  Direction dir;
+  Operand image, filter, features;
+
+  Case Problem() const {
+    return ConvolutionCase(dir, descriptor->window, image.spec, filter.spec, features.spec);
+  }
+};
+
+Convolution Arrange(Direction dir, miopenHandle_t handle, const Operand& a, const Operand& b,
+                    miopenConvolutionDescriptor_t descriptor, const Operand& result) {
+  if (dir == Direction::kForward) return {handle, descriptor, dir, b, a, result};
+  if (dir == Direction::kBackwardData) return {handle, descriptor, dir, result, b, a};
+  return {handle, descriptor, dir, b, result, a};
+}
+
+std::vector<miopenConvSolution_t> Applicable(const Convolution& call) {
+  const Case problem = call.Problem();
+  const size_t bytes = SpanInBytes(call.image.spec);
+  std::vector<miopenConvSolution_t> solutions = {{1, 0, 85, miopenConvolutionAlgoDirect}};
+  if (IsDense(call.image.spec.shape, call.image.spec.strides, Layout::kChannelsFirst)) {
+    solutions.push_back({2, bytes, 91, miopenConvolutionAlgoGEMM});
+    if (IsThreeByThree(problem)) solutions.push_back({3, 0, 37, miopenConvolutionAlgoWinograd});
+  }
+  if (!call.descriptor->deterministic && call.dir == Direction::kBackwardWeights) {
+    solutions.push_back({4, 2 * bytes, 110, miopenConvolutionAlgoImplicitGEMM});
+  }
+  return solutions;
+}
+
+// Before a full Find, only the fallback is known.
+std::vector<miopenConvSolution_t> Known(const Convolution& call) {
+  std::vector<miopenConvSolution_t> solutions = Applicable(call);
+  if (!call.handle->found.contains(ToString(call.Problem()))) solutions.resize(1);
+  return solutions;
+}
+
+void Run(const Convolution& call, uint64_t id, void* workspace, size_t bytes) {
+  const std::vector<miopenConvSolution_t> solutions = Applicable(call);
+  const auto solution = std::ranges::find(solutions, id, &miopenConvSolution_t::solution_id);
+  Require(solution != solutions.end() && (workspace == nullptr) == (bytes == 0));
+  // The alternative loses precision that no solution declares.
+  Require(!call.descriptor->other_f16 || call.image.spec.dtype != DType::kF16);
+  UseWorkspace(workspace, bytes, solution->workspace_size);
+  Convolve(call.Problem(),
+           {.atomics = solution->algorithm == miopenConvolutionAlgoImplicitGEMM,
+            .transform = solution->algorithm == miopenConvolutionAlgoWinograd},
+           call.image, call.filter, call.features);
+}
+
+size_t LargestWorkspace(const Convolution& call) {
+  return std::ranges::max(Applicable(call), {}, &miopenConvSolution_t::workspace_size)
+      .workspace_size;
+}
+
+// It checks the buffers that the real one would run on.
+void Find(const Convolution& call, const void* workspace, size_t bytes) {
+  Require(bytes >= LargestWorkspace(call) && (workspace == nullptr) == (bytes == 0));
+  if (bytes > 0) Resolve(workspace, static_cast<int64_t>(bytes));
+  for (const Operand& tensor : {call.image, call.filter, call.features}) {
+    Resolve(tensor.address, SpanInBytes(tensor.spec));
+  }
+  const char* mode = std::getenv("MIOPEN_FIND_MODE");
+  if (mode != nullptr && std::strcmp(mode, "NORMAL") == 0) {
+    call.handle->found.insert(ToString(call.Problem()));
+  }
+}
+
+}  // namespace
+
+extern "C" {
+
+const char* miopenGetErrorString(miopenStatus_t status) {
+  if (status == miopenStatusNotImplemented) return "miopenStatusNotImplemented";
+  return status == miopenStatusBadParm ? "miopenStatusBadParm" : "miopenStatusUnknownError";
+}
+
+miopenStatus_t miopenGetVersion(size_t* major, size_t* minor, size_t* patch) {
+  *major = *minor = *patch = 0;
+  return miopenStatusSuccess;
+}
+
+miopenStatus_t miopenCreate(miopenHandle_t* handle) { return New(handle); }
+miopenStatus_t miopenDestroy(miopenHandle_t handle) { return Delete(handle); }
+miopenStatus_t miopenCreateTensorDescriptor(Tensor* tensor) { return New(tensor); }
+miopenStatus_t miopenDestroyTensorDescriptor(Tensor tensor) { return Delete(tensor); }
+miopenStatus_t miopenCreateConvolutionDescriptor(miopenConvolutionDescriptor_t* convolution) {
+  return New(convolution);
+}
+miopenStatus_t miopenDestroyConvolutionDescriptor(miopenConvolutionDescriptor_t convolution) {
+  return Delete(convolution);
+}
+
+miopenStatus_t miopenSetTensorDescriptor(Tensor tensor, miopenDataType_t type, int rank,
+                                         const int* shape, const int* strides) {
+  return Call([&] {
+    const auto positive = [](int value) { return value > 0; };
+    Require(rank <= 5 && std::all_of(shape, shape + rank, positive) &&
+            std::all_of(strides, strides + rank, positive));
+    tensor->dtype =
+        type == miopenFloat ? DType::kF32 : (type == miopenHalf ? DType::kF16 : DType::kBF16);
+    tensor->shape.assign(shape, shape + rank);
+    tensor->strides.assign(strides, strides + rank);
+  });
+}
+
+miopenStatus_t miopenInitConvolutionNdDescriptor(miopenConvolutionDescriptor_t convolution,
+                                                 int axes, const int* pad, const int* stride,
+                                                 const int* dilation,
+                                                 miopenConvolutionMode_t mode) {
+  return Call([&] {
+    Require(mode == miopenConvolution);
+    // It resets the group count and the attributes.
+    *convolution = {.window = {.stride = {stride, stride + axes},
+                               .dilation = {dilation, dilation + axes},
+                               .pad = {pad, pad + axes},
+                               .pad_end = {pad, pad + axes}}};
+  });
+}
+
+miopenStatus_t miopenSetConvolutionGroupCount(miopenConvolutionDescriptor_t convolution,
+                                              int groups) {
+  return Call([&] { convolution->window.groups = groups; });
+}
+
+miopenStatus_t miopenSetConvolutionAttribute(miopenConvolutionDescriptor_t convolution,
+                                             miopenConvolutionAttrib_t attribute, int value) {
+  const bool deterministic = attribute == MIOPEN_CONVOLUTION_ATTRIB_DETERMINISTIC;
+  (deterministic ? convolution->deterministic : convolution->other_f16) = value != 0;
+  return miopenStatusSuccess;
+}
+
+// The five calls of one direction.
+#define CONVOLUTION_CALLS(Name, dir)                                                               \
+  miopenStatus_t miopenConvolution##Name##GetWorkSpaceSize(                                        \
+      miopenHandle_t handle, Tensor a, Tensor b, miopenConvolutionDescriptor_t convolution,        \
+      Tensor result, size_t* bytes) {                                                              \
+    return Call([&] {                                                                              \
+      *bytes = LargestWorkspace(Arrange(dir, handle, {*a}, {*b}, convolution, {*result}));         \
+    });                                                                                            \
+  }                                                                                                \
+  miopenStatus_t miopenFindConvolution##Name##Algorithm(                                           \
+      miopenHandle_t handle, Tensor a, const void* a_data, Tensor b, const void* b_data,           \
+      miopenConvolutionDescriptor_t convolution, Tensor result, void* result_data, int most,       \
+      int* count, miopenConvAlgoPerf_t* found, void* workspace, size_t bytes, bool) {              \
+    return Call([&] {                                                                              \
+      Require(most >= 1);                                                                          \
+      Operand first{*a, a_data}, second{*b, b_data};                                               \
+      if ((dir) == Direction::kForward) std::swap(first, second);                                  \
+      Find(Arrange(dir, handle, first, second, convolution, {*result, result_data}), workspace,    \
+           bytes);                                                                                 \
+      *found = {.algorithm = miopenConvolutionAlgoDirect};                                         \
+      *count = 1;                                                                                  \
+    });                                                                                            \
+  }                                                                                                \
+  miopenStatus_t miopenConvolution##Name##GetSolutionCount(                                        \
+      miopenHandle_t handle, Tensor a, Tensor b, miopenConvolutionDescriptor_t convolution,        \
+      Tensor result, size_t* count) {                                                              \
+    return Call(                                                                                   \
+        [&] { *count = Known(Arrange(dir, handle, {*a}, {*b}, convolution, {*result})).size(); }); \
+  }                                                                                                \
+  miopenStatus_t miopenConvolution##Name##GetSolution(                                             \
+      miopenHandle_t handle, Tensor a, Tensor b, miopenConvolutionDescriptor_t convolution,        \
+      Tensor result, size_t most, size_t* count, miopenConvSolution_t* solutions) {                \
+    return Call([&] {                                                                              \
+      const auto known = Known(Arrange(dir, handle, {*a}, {*b}, convolution, {*result}));          \
+      *count = std::min(most, known.size());                                                       \
+      std::copy_n(known.begin(), *count, solutions);                                               \
+    });                                                                                            \
+  }                                                                                                \
+  miopenStatus_t miopenConvolution##Name##Immediate(                                               \
+      miopenHandle_t handle, Tensor a, const void* a_data, Tensor b, const void* b_data,           \
+      miopenConvolutionDescriptor_t convolution, Tensor result, void* result_data,                 \
+      void* workspace, size_t bytes, uint64_t id) {                                                \
+    return Call([&] {                                                                              \
+      Run(Arrange(dir, handle, {*a, a_data}, {*b, b_data}, convolution, {*result, result_data}),   \
+          id, workspace, bytes);                                                                   \
+    });                                                                                            \
+  }
+
+CONVOLUTION_CALLS(Forward, Direction::kForward)
+CONVOLUTION_CALLS(BackwardData, Direction::kBackwardData)
+CONVOLUTION_CALLS(BackwardWeights, Direction::kBackwardWeights)
+
+miopenStatus_t miopenConvolutionForwardBias(miopenHandle_t, const void* alpha, Tensor b,
+                                            const void* b_data, const void* beta, Tensor y,
+                                            void* y_data) {
+  return Call([&] {
+    RequireOneAndZero(alpha, beta);
+    RequireSupport(y->dtype != DType::kBF16);
+    AddBias({*b, b_data}, {*y, y_data}, {.beta = 1});
+  });
+}
+
+miopenStatus_t miopenConvolutionBackwardBias(miopenHandle_t, const void* alpha, Tensor dy,
+                                             const void* dy_data, const void* beta, Tensor db,
+                                             void* db_data) {
+  return Call([&] {
+    RequireOneAndZero(alpha, beta);
+    RequireSupport(dy->dtype != DType::kBF16);
+    SumBiasGradient({*dy, dy_data}, {*db, db_data}, {});
+  });
+}
+
+}  // extern "C"
