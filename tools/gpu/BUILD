@@ -1,1 +1,41 @@
+load("//tools/build_defs:cc.bzl", "cc_binary", "cc_library", "cc_test")
+
 exports_files(["find_cudnn"])
+
+cc_library(
+    name = "contest",
+    srcs = [
+        "contest.cc",
+        "timing.cc",
+    ],
+    hdrs = [
+        "contest.h",
+        "timing.h",
+    ],
+    deps = [
+        "//core",
+        "//device/gpu",
+        "@conda//:fmt",
+    ],
+)
+
+cc_binary(
+    name = "benchmark",
+    srcs = ["benchmark_main.cc"],
+    deps = [
+        ":contest",
+        "//device/cudnn",
+        "//device/kernels:gpu_backend",
+        "//device/miopen",
+    ],
+)
+
+cc_test(
+    name = "benchmark_test",
+    srcs = ["benchmark_test.cc"],
+    data = ["//properties/gpu/stand_in:libstand_in.so"],
+    deps = [
+        ":contest",
+        "//device/miopen",
+    ],
+)
