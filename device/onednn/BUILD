@@ -1,0 +1,26 @@
+load("//tools/build_defs:cc.bzl", "cc_library")
+
+package(default_visibility = ["//:from_device"])
+
+cc_library(
+    name = "onednn",
+    srcs = [
+        "candidates.cc",
+        "candidates.h",
+        "declared_numerics.cc",
+        "declared_numerics.h",
+        "descriptors.cc",
+        "descriptors.h",
+        "execution.cc",
+        "execution.h",
+        "library.cc",
+        "library.h",
+        "onednn_backend.cc",
+    ],
+    hdrs = ["onednn_backend.h"],
+    deps = [
+        "//core",
+        "//device:dynamic_library",
+        "@conda//:onednn_headers",
+    ],
+)

@@ -1,0 +1,22 @@
+// Asks oneDNN for every implementation that takes a case.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/case.h"
+#include "device/onednn/library.h"
+
+namespace convcheck::onednn {
+
+struct Candidate {
+  std::string name;
+  std::string variant;
+  PrimitiveDesc primitive;
+  PrimitiveDesc forward;  // for the gradient of pooling and LRN: the pass that makes the workspace
+};
+
+// The library's own choice first. Empty if it has none; throws Unsupported if it rejects the case.
+std::vector<Candidate> Candidates(const Library& library, const Case& problem);
+
+}  // namespace convcheck::onednn

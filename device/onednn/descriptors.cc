@@ -1,0 +1,140 @@
+#include "device/onednn/descriptors.h"
+
+#include <array>
+
+#include "core/checked.h"
+
+namespace convcheck::onednn {
+namespace {
+
+dnnl_data_type_t DataType(DType dtype) {
+  constexpr std::array kTypes = {dnnl_f32, dnnl_f64, dnnl_f16, dnnl_bf16,
+                                 dnnl_s8,  dnnl_u8,  dnnl_s32};
+  return kTypes.at(static_cast<size_t>(dtype));
+}
+
+// oneDNN's weights are ([groups,] output channels, input channels, kernel), per group.
+TensorSpec InLibraryOrder(const Case& problem, Role role) {
+  TensorSpec spec = SpecOf(problem, role);
+  if (role != Role::kW && role != Role::kDw) return spec;
+  spec.shape[0] /= problem.groups;
+  const int64_t group_stride = spec.shape[0] * spec.strides[0];
+  if (problem.op == Op::kDeconv) {
+    std::swap(spec.shape[0], spec.shape[1]);
+    std::swap(spec.strides[0], spec.strides[1]);
+  }
+  if (problem.groups > 1) {
+    spec.shape.insert(spec.shape.begin(), problem.groups);
+    spec.strides.insert(spec.strides.begin(), group_stride);
+  }
+  return spec;
+}
+
+template <typename T>
+T Query(const Library& library, const MemoryDesc& desc, dnnl_query_t what) {
+  T result{};
+  RequireSuccess(library,
+                 library.api.memory_desc_query(desc.get(), what, static_cast<void*>(&result)),
+                 "querying a memory descriptor");
+  return result;
+}
+
+Dims QueryDims(const Library& library, const MemoryDesc& desc, dnnl_query_t what, int count) {
+  const auto* values = Query<const dnnl_dim_t*>(library, desc, what);
+  return {values, values + count};
+}
+
+}  // namespace
+
+MemoryDesc HeldDesc(const Library& library, const Case& problem, Role role) {
+  const TensorSpec spec = InLibraryOrder(problem, role);
+  return Create(library, "describing a strided tensor", library.api.memory_desc_create_with_strides,
+                library.api.memory_desc_destroy, static_cast<int>(spec.shape.size()),
+                spec.shape.data(), DataType(spec.dtype), spec.strides.data());
+}
+
+MemoryDesc TaggedDesc(const Library& library, const Case& problem, Role role,
+                      dnnl_format_tag_t tag) {
+  const TensorSpec spec = InLibraryOrder(problem, role);
+  return Create(library, "describing a tensor", library.api.memory_desc_create_with_tag,
+                library.api.memory_desc_destroy, static_cast<int>(spec.shape.size()),
+                spec.shape.data(), DataType(spec.dtype), tag);
+}
+
+bool IsFree(const Case& problem, Role role) {
+  return role != Role::kB && role != Role::kDb && LayoutOf(problem, role) == Layout::kAny &&
+         PlacementOf(problem, role).strides.empty();
+}
+
+MemoryDesc RequestedDesc(const Library& library, const Case& problem, Role role) {
+  return IsFree(problem, role) ? TaggedDesc(library, problem, role, dnnl_format_tag_any)
+                               : HeldDesc(library, problem, role);
+}
+
+MemoryDesc ArgumentDesc(const Library& library, const PrimitiveDesc& primitive, int argument) {
+  const Api& api = library.api;
+  const auto* desc = api.primitive_desc_query_md(primitive.get(), dnnl_query_exec_arg_md, argument);
+  if (desc == nullptr || api.memory_desc_get_size(desc) == 0) return nullptr;
+  return Create(library, "copying a memory descriptor", api.memory_desc_clone,
+                api.memory_desc_destroy, desc);
+}
+
+int64_t SizeInBytes(const Library& library, const MemoryDesc& desc) {
+  return static_cast<int64_t>(library.api.memory_desc_get_size(desc.get()));
+}
+
+Blocking BlockingOf(const Library& library, const MemoryDesc& desc) {
+  if (Query<dnnl_format_kind_t>(library, desc, dnnl_query_format_kind) != dnnl_blocked) return {};
+  const int rank = Query<int>(library, desc, dnnl_query_ndims_s32);
+  const Dims shape = QueryDims(library, desc, dnnl_query_dims, rank);
+  const Dims padded = QueryDims(library, desc, dnnl_query_padded_dims, rank);
+  Blocking blocking{.padded_elements = CheckedProduct(padded)};
+  if (shape == padded) return blocking;
+
+  const int levels = Query<int>(library, desc, dnnl_query_inner_nblks_s32);
+  const Dims block_sizes = QueryDims(library, desc, dnnl_query_inner_blks, levels);
+  const Dims block_axes = QueryDims(library, desc, dnnl_query_inner_idxs, levels);
+  const Dims strides = QueryDims(library, desc, dnnl_query_strides, rank);
+  // An offset is a sum over the axes, so the lanes can be built up one axis at a time.
+  std::vector<int64_t> real = {0};
+  for (int axis = 0; axis < rank; ++axis) {
+    std::vector<int64_t> longer_real;
+    std::vector<int64_t> longer_padding;
+    for (int64_t at = 0; at < padded[axis]; ++at) {
+      int64_t outer = at;
+      int64_t offset = 0;
+      int64_t lane_stride = 1;
+      for (int level = levels - 1; level >= 0; lane_stride *= block_sizes[level--]) {
+        if (block_axes[level] != axis) continue;
+        offset += outer % block_sizes[level] * lane_stride;
+        outer /= block_sizes[level];
+      }
+      offset += outer * strides[axis];
+      for (const int64_t start : real) {
+        (at < shape[axis] ? longer_real : longer_padding).push_back(start + offset);
+      }
+      for (const int64_t start : blocking.padding) longer_padding.push_back(start + offset);
+    }
+    real.swap(longer_real);
+    blocking.padding.swap(longer_padding);
+  }
+  return blocking;
+}
+
+Attributes AttributesFor(const Library& library, MathMode math) {
+  const Api& api = library.api;
+  Attributes attributes =
+      Create(library, "creating attributes", api.primitive_attr_create, api.primitive_attr_destroy);
+  // The library's own scratchpad would have no guards.
+  RequireSuccess(
+      library, api.primitive_attr_set_scratchpad_mode(attributes.get(), dnnl_scratchpad_mode_user),
+      "setting the scratchpad mode");
+  // Set even when strict, since the default can come from the environment.
+  const dnnl_fpmath_mode_t mode =
+      math == MathMode::kTf32 ? dnnl_fpmath_mode_tf32 : dnnl_fpmath_mode_strict;
+  RequireSuccess(library, api.primitive_attr_set_fpmath_mode(attributes.get(), mode),
+                 "setting the math mode");
+  return attributes;
+}
+
+}  // namespace convcheck::onednn

@@ -1,0 +1,40 @@
+// The case's tensors as oneDNN memory descriptors.
+#pragma once
+
+#include <vector>
+
+#include "core/tensor.h"
+#include "device/onednn/library.h"
+
+namespace convcheck::onednn {
+
+// A tensor as the harness holds it. Grouped weights get their extra axis here, and those of a
+// transposed convolution their swapped ones.
+MemoryDesc HeldDesc(const Library& library, const Case& problem, Role role);
+
+// The same tensor in a layout that the library names; dnnl_format_tag_any lets it choose.
+MemoryDesc TaggedDesc(const Library& library, const Case& problem, Role role,
+                      dnnl_format_tag_t tag);
+
+// Whether the case leaves the tensor's layout to the library.
+bool IsFree(const Case& problem, Role role);
+
+// What a primitive is asked for: any layout where the case allows, and else the held one.
+MemoryDesc RequestedDesc(const Library& library, const Case& problem, Role role);
+
+// The descriptor of a primitive's DNNL_ARG_* argument; null if it has no such argument.
+MemoryDesc ArgumentDesc(const Library& library, const PrimitiveDesc& primitive, int argument);
+
+int64_t SizeInBytes(const Library& library, const MemoryDesc& desc);
+
+// What a blocked layout adds to a tensor.
+struct Blocking {
+  int64_t padded_elements = 0;
+  std::vector<int64_t> padding;  // the offsets, in elements, of lanes that hold no element
+};
+
+Blocking BlockingOf(const Library& library, const MemoryDesc& desc);
+
+Attributes AttributesFor(const Library& library, MathMode math);
+
+}  // namespace convcheck::onednn

@@ -1,0 +1,251 @@
+#include "device/onednn/execution.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "device/onednn/descriptors.h"
+
+namespace convcheck::onednn {
+namespace {
+
+// What a framework's allocator gives. Tensors need none on x86-64.
+constexpr int64_t kWorkspaceAlignment = 64;
+
+int ArgumentOf(Role role) {
+  static const std::map<Role, int> kArguments = {
+      {Role::kX, DNNL_ARG_SRC},           {Role::kW, DNNL_ARG_WEIGHTS},
+      {Role::kB, DNNL_ARG_BIAS},          {Role::kY, DNNL_ARG_DST},
+      {Role::kDy, DNNL_ARG_DIFF_DST},     {Role::kDx, DNNL_ARG_DIFF_SRC},
+      {Role::kDw, DNNL_ARG_DIFF_WEIGHTS}, {Role::kDb, DNNL_ARG_DIFF_BIAS}};
+  return kArguments.at(role);
+}
+
+struct Argument {
+  int name = 0;
+  MemoryDesc desc;
+  std::byte* data = nullptr;
+};
+
+// A primitive with its guarded scratchpad.
+class Step {
+ public:
+  Step(const Library& library, const PrimitiveDesc& desc, std::string scratchpad_name)
+      : library_(library),
+        primitive_(Create(library, "creating the primitive", library.api.primitive_create,
+                          library.api.primitive_destroy, desc.get())),
+        scratchpad_(ArgumentDesc(library, desc, DNNL_ARG_SCRATCHPAD)),
+        scratchpad_name_(std::move(scratchpad_name)) {}
+
+  void Execute(std::vector<Argument> arguments, Buffers& buffers) const {
+    const Api& api = library_.api;
+    if (scratchpad_) {
+      const int64_t bytes = SizeInBytes(library_, scratchpad_);
+      arguments.push_back({DNNL_ARG_SCRATCHPAD, scratchpad_,
+                           buffers.Allocate(scratchpad_name_, bytes, kWorkspaceAlignment).data()});
+    }
+    std::vector<Memory> memories;
+    std::vector<dnnl_exec_arg_t> table;
+    for (const Argument& argument : arguments) {
+      memories.push_back(Create(library_, "wrapping a buffer", api.memory_create,
+                                api.memory_destroy, argument.desc.get(), library_.engine.get(),
+                                static_cast<void*>(argument.data)));
+      table.push_back({argument.name, memories.back().get()});
+    }
+    RequireSuccess(library_,
+                   api.primitive_execute(primitive_.get(), library_.stream.get(),
+                                         static_cast<int>(table.size()), table.data()),
+                   "executing the primitive");
+    RequireSuccess(library_, api.stream_wait(library_.stream.get()), "waiting for the stream");
+  }
+
+ private:
+  const Library& library_;
+  Primitive primitive_;
+  MemoryDesc scratchpad_;
+  std::string scratchpad_name_;
+};
+
+// One tensor, as the harness holds it and as the primitive wants it.
+class Operand {
+ public:
+  Operand(const Library& library, const Case& problem, Role role, MemoryDesc wanted)
+      : library_(library),
+        role_(role),
+        dtype_(DTypeOf(problem, role)),
+        name_(fmt::format("packed {}", Name(role))),
+        held_(HeldDesc(library, problem, role)),
+        wanted_(std::move(wanted)),
+        // A tensor whose layout the case fixes is passed as it is, whatever the library makes of
+        // it.
+        converts_(IsFree(problem, role) &&
+                  library.api.memory_desc_equal(held_.get(), wanted_.get()) == 0) {}
+
+  Argument Input(Buffers& buffers) {
+    Argument argument = Output(buffers);
+    if (converts_) Pack(buffers.Tensor(role_).data, argument.data, buffers);
+    return argument;
+  }
+
+  Argument Output(Buffers& buffers) {
+    packed_ = converts_ ? buffers.Allocate(name_, SizeInBytes(library_, wanted_), SizeOf(dtype_))
+                        : std::span<std::byte>();
+    return {ArgumentOf(role_), converts_ ? wanted_ : held_,
+            converts_ ? packed_.data() : buffers.Tensor(role_).data};
+  }
+
+  // Hands a converted output back. The next primitive may rely on its padding lanes being zero.
+  void Deliver(Buffers& buffers) {
+    if (!converts_) return;
+    for (const int64_t offset : Lanes().padding) {
+      const double value = LoadElement(dtype_, &packed_[offset * SizeOf(dtype_)]);
+      if (value == 0) continue;
+      throw Fault(Verdict::kWrongLayout,
+                  fmt::format("a padding lane of {} holds {}, not 0", name_, value));
+    }
+    Unpack(packed_.data(), buffers.Tensor(role_).data, buffers);
+  }
+
+  // Frameworks save prepacked weights dense and pack them again on loading. Packing that gives the
+  // same bytes gives the same results, and shows that the run left them alone.
+  void RequireRepackable(Buffers& buffers) {
+    // int8 weights with compensation terms appended cannot be unpacked.
+    if (!converts_ || std::ssize(packed_) != Lanes().padded_elements * SizeOf(dtype_)) return;
+    const TensorView& original = buffers.Tensor(role_);
+    const TensorView saved{
+        original.spec,
+        buffers.Allocate("unpacked w", SpanInBytes(original.spec), SizeOf(dtype_)).data()};
+    Unpack(packed_.data(), saved.data, buffers);
+    if (Load(saved) != Load(original)) {
+      throw Fault(Verdict::kWrongLayout, "w differs after packing, running and unpacking");
+    }
+    const std::span<std::byte> again =
+        buffers.Allocate("repacked w", std::ssize(packed_), SizeOf(dtype_));
+    Pack(saved.data, again.data(), buffers);
+    if (!std::ranges::equal(packed_, again)) {
+      throw Fault(Verdict::kWrongLayout, "packing w a second time gives other bytes");
+    }
+  }
+
+ private:
+  const Blocking& Lanes() {
+    if (!blocking_) blocking_ = BlockingOf(library_, wanted_);
+    return *blocking_;
+  }
+
+  void Pack(std::byte* from, std::byte* to, Buffers& buffers) {
+    Reorder("packing", pack_, {DNNL_ARG_FROM, held_, from}, {DNNL_ARG_TO, wanted_, to}, buffers);
+  }
+
+  void Unpack(std::byte* from, std::byte* to, Buffers& buffers) {
+    Reorder("unpacking", unpack_, {DNNL_ARG_FROM, wanted_, from}, {DNNL_ARG_TO, held_, to},
+            buffers);
+  }
+
+  void Reorder(std::string_view verb, std::optional<Step>& step, const Argument& from,
+               const Argument& to, Buffers& buffers) const {
+    const std::string doing = fmt::format("{} {}", verb, Name(role_));
+    buffers.Announce(doing);
+    if (!step) {
+      dnnl_engine_t engine = library_.engine.get();
+      step.emplace(library_,
+                   Create(library_, doing, library_.api.reorder_primitive_desc_create,
+                          library_.api.primitive_desc_destroy, from.desc.get(), engine,
+                          to.desc.get(), engine, AttributesFor(library_, MathMode::kStrict).get()),
+                   "the reorder's scratchpad");
+    }
+    step->Execute({from, to}, buffers);
+    buffers.Announce("");
+  }
+
+  const Library& library_;
+  Role role_;
+  DType dtype_;
+  std::string name_;
+  MemoryDesc held_;
+  MemoryDesc wanted_;
+  bool converts_;
+  std::optional<Blocking> blocking_;
+  std::optional<Step> pack_;
+  std::optional<Step> unpack_;
+  std::span<std::byte> packed_;  // in the present run
+};
+
+class Execution {
+ public:
+  Execution(const Library& library, const Case& problem, const Candidate& candidate)
+      : library_(library),
+        main_(library, candidate.primitive, "scratchpad"),
+        workspace_(ArgumentDesc(library, candidate.primitive, DNNL_ARG_WORKSPACE)),
+        // Prepacking is for inference, and the reorders are the same in training.
+        repacks_(candidate.variant == "inference") {
+    if (workspace_ && candidate.forward) {
+      forward_.emplace(library, candidate.forward, "the forward pass's scratchpad");
+      forward_y_ = ArgumentDesc(library, candidate.forward, DNNL_ARG_DST);
+    }
+    const auto add = [&](Role role, std::map<Role, Operand>& operands) {
+      MemoryDesc wanted = ArgumentDesc(library, candidate.primitive, ArgumentOf(role));
+      if (!wanted && forward_) wanted = ArgumentDesc(library, candidate.forward, ArgumentOf(role));
+      if (wanted) operands.try_emplace(role, library, problem, role, wanted);
+    };
+    for (const Role role : InputRoles(problem)) add(role, inputs_);
+    for (const Role role : OutputRoles(problem)) {
+      if (role != Role::kIndex) add(role, outputs_);
+    }
+  }
+
+  void Run(Buffers& buffers) {
+    std::vector<Argument> arguments;
+    for (auto& [role, operand] : inputs_) arguments.push_back(operand.Input(buffers));
+    if (workspace_)
+      arguments.push_back(Scratch(DNNL_ARG_WORKSPACE, workspace_, "workspace", buffers));
+    if (forward_) {
+      buffers.Announce("running the forward pass");
+      const Argument& x = *std::ranges::find(arguments, DNNL_ARG_SRC, &Argument::name);
+      forward_->Execute({x, arguments.back(), Scratch(DNNL_ARG_DST, forward_y_, "y", buffers)},
+                        buffers);
+      buffers.Announce("");
+    }
+    for (auto& [role, operand] : outputs_) arguments.push_back(operand.Output(buffers));
+    main_.Execute(arguments, buffers);
+    for (auto& [role, operand] : outputs_) operand.Deliver(buffers);
+    if (std::exchange(repacks_, false) && inputs_.contains(Role::kW)) {
+      inputs_.at(Role::kW).RequireRepackable(buffers);
+    }
+  }
+
+ private:
+  Argument Scratch(int name, const MemoryDesc& desc, std::string_view label,
+                   Buffers& buffers) const {
+    return {name, desc, buffers.Allocate(label, SizeInBytes(library_, desc), sizeof(float)).data()};
+  }
+
+  const Library& library_;
+  Step main_;
+  MemoryDesc workspace_;
+  bool repacks_;
+  std::optional<Step> forward_;
+  MemoryDesc forward_y_;
+  std::map<Role, Operand> inputs_;
+  std::map<Role, Operand> outputs_;
+};
+
+}  // namespace
+
+std::function<void(Buffers&)> Runner(const Library& library, const Case& problem,
+                                     const Candidate& candidate) {
+  return [&library, problem, candidate,
+          execution = std::shared_ptr<Execution>()](Buffers& buffers) mutable {
+    if (!execution) {
+      buffers.Announce("creating the primitive");
+      execution = std::make_shared<Execution>(library, problem, candidate);
+      buffers.Announce("");
+    }
+    execution->Run(buffers);
+  };
+}
+
+}  // namespace convcheck::onednn

@@ -1,0 +1,162 @@
+#include "device/onednn/onednn_backend.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/strip.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "core/error.h"
+#include "device/onednn/candidates.h"
+#include "device/onednn/declared_numerics.h"
+#include "device/onednn/execution.h"
+
+namespace convcheck::onednn {
+namespace {
+
+constexpr int64_t kMostThreads = 1024;
+
+// The library ignores a name that it does not know, and would then run uncapped.
+constexpr std::array kIsaNames = {"sse41",
+                                  "avx",
+                                  "avx2",
+                                  "avx2_vnni",
+                                  "avx2_vnni_2",
+                                  "avx512_core",
+                                  "avx512_core_vnni",
+                                  "avx512_core_bf16",
+                                  "avx512_core_fp16",
+                                  "avx512_core_amx",
+                                  "avx512_core_amx_fp16",
+                                  "avx10_1_512",
+                                  "avx10_1_512_amx",
+                                  "avx10_1_512_amx_fp16",
+                                  "avx10_2",
+                                  "avx10_2_512",
+                                  "avx10_2_amx_2",
+                                  "avx10_2_512_amx_2",
+                                  "all"};
+
+// The numbers of the ISA enum change between versions, but these names do not.
+void SetEnvironment(const BackendSpec& spec) {
+  if (const std::optional<std::string> isa = TextOption(spec, "isa")) {
+    if (std::ranges::count(kIsaNames, absl::AsciiStrToLower(*isa)) == 0) {
+      throw InputError(fmt::format("isa={}: must be one of {}", *isa, fmt::join(kIsaNames, ", ")));
+    }
+    for (const char* name : {"ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA"}) {
+      setenv(name, absl::AsciiStrToUpper(*isa).c_str(), 1);
+    }
+  }
+  if (const std::optional<int64_t> threads = IntegerOption(spec, "threads", 1, kMostThreads)) {
+    setenv("OMP_NUM_THREADS", std::to_string(*threads).c_str(), 1);
+  }
+  // oneDNN splits its work for the threads it was promised, and breaks if it gets fewer.
+  setenv("OMP_DYNAMIC", "false", 1);
+  unsetenv("OMP_THREAD_LIMIT");
+  // Idle threads that spin would starve the other workers.
+  setenv("OMP_WAIT_POLICY", "passive", 0);
+}
+
+Library Load(const BackendSpec& spec) {
+  const std::optional<std::string> path = TextOption(spec, "lib");
+  if (!path) return LoadLibrary("libdnnl.so.3");
+  if (!std::filesystem::is_regular_file(*path))
+    throw InputError(fmt::format("lib={}: no such file", *path));
+  try {
+    return LoadLibrary(std::filesystem::absolute(*path));
+  } catch (const Unavailable& error) {
+    throw InputError(fmt::format("lib={}: {}", *path, error.what()));
+  }
+}
+
+std::string ProcessorName() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) {
+      return std::string(absl::StripAsciiWhitespace(line.substr(line.find(':') + 1)));
+    }
+  }
+  return "CPU";
+}
+
+class OnednnBackend final : public Backend {
+ public:
+  explicit OnednnBackend(const BackendSpec& spec) : spec_(spec), library_(Load(spec)) {
+    const Api& api = library_.api;
+    spec_.options["isa"] =
+        absl::StripPrefix(api.cpu_isa2str(api.get_effective_cpu_isa()), "cpu_isa_");
+    if (library_.version.cpu_runtime == DNNL_RUNTIME_OMP) {
+      int (*max_threads)() = nullptr;
+      library_.file.Bind("omp_get_max_threads", max_threads);
+      spec_.options["threads"] = std::to_string(max_threads());
+    } else if (const std::optional<std::string> threads = TextOption(spec, "threads")) {
+      throw InputError(
+          fmt::format("threads={}: this build of oneDNN does not use OpenMP", *threads));
+    }
+  }
+
+  BackendInfo Describe() override {
+    const dnnl_version_t& version = library_.version;
+    return {.spec = spec_,
+            .library = "oneDNN",
+            .version = fmt::format("{}.{}.{}", version.major, version.minor, version.patch),
+            .device = ProcessorName()};
+  }
+
+  std::vector<Implementation> Implementations(const Case& problem) override {
+    if (problem.op == Op::kDropout) throw Unsupported("oneDNN has no dropout primitive");
+    if (problem.math == MathMode::kHf32) throw Unsupported("oneDNN has no HF32");
+    std::vector<Implementation> implementations;
+    for (const Candidate& candidate : Candidates(library_, problem)) {
+      implementations.push_back({.name = candidate.name,
+                                 .variant = candidate.variant,
+                                 .numerics = DeclaredNumerics(problem, candidate.name),
+                                 .writes_index = false,  // its workspace is opaque
+                                 .run = Runner(library_, problem, candidate)});
+    }
+    if (implementations.empty()) throw Unsupported(WhyNone(problem));
+    return implementations;
+  }
+
+ private:
+  // The library gives no reason, so ask it about plainer cases.
+  std::string WhyNone(const Case& problem) const {
+    const auto takes = [&](const Case& plainer) {
+      try {
+        return !Candidates(library_, plainer).empty();
+      } catch (const Unsupported&) {
+        return false;
+      }
+    };
+    const std::string kind = fmt::format("{} {}", Name(problem.op), Name(problem.dir));
+    Case plainer = problem;
+    plainer.x = plainer.w = plainer.y = {};
+    plainer.layout = Layout::kChannelsLast;
+    if (takes(plainer)) return fmt::format("no {} for these layouts", kind);
+    plainer.axes = {Axis{}};
+    plainer.global = false;
+    if (takes(plainer)) return fmt::format("no {} for this window", kind);
+    return fmt::format("no {} for these types on this ISA", kind);
+  }
+
+  BackendSpec spec_;
+  Library library_;
+};
+
+}  // namespace
+}  // namespace convcheck::onednn
+
+namespace convcheck {
+
+std::unique_ptr<Backend> MakeOnednnBackend(const BackendSpec& spec) {
+  RequireKnownOptions(spec, {"lib", "isa", "threads"});
+  onednn::SetEnvironment(spec);
+  return std::make_unique<onednn::OnednnBackend>(spec);
+}
+
+}  // namespace convcheck
