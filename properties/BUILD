@@ -47,6 +47,29 @@ cc_library(
 )
 
 cc_library(
+    name = "campaign",
+    srcs = [
+        "campaign.cc",
+        "explain.cc",
+        "explain.h",
+        "finding.cc",
+        "prober.cc",
+        "prober.h",
+        "tally.cc",
+    ],
+    hdrs = [
+        "campaign.h",
+        "finding.h",
+        "tally.h",
+    ],
+    deps = [
+        ":checker_pool",
+        ":generator",
+        "//golden:known_bugs",
+    ],
+)
+
+cc_library(
     name = "suite",
     testonly = True,
     srcs = ["suite.cc"],
