@@ -8,3 +8,14 @@ cc_library(
     hdrs = ["dynamic_library.h"],
     deps = ["//core"],
 )
+
+cc_library(
+    name = "registry",
+    srcs = ["registry.cc"],
+    hdrs = ["registry.h"],
+    deps = [
+        "//core",
+        "//device/onednn",
+        "//device/reference",
+    ],
+)

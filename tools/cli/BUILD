@@ -16,3 +16,36 @@ cc_library(
         "@conda//:cli11",
     ],
 )
+
+cc_library(
+    name = "run_options",
+    srcs = [
+        "output.cc",
+        "run_options.cc",
+    ],
+    hdrs = [
+        "output.h",
+        "run_options.h",
+    ],
+    deps = [
+        ":command",
+        "//device:registry",
+        "//properties:campaign",
+        "//tools/report",
+    ],
+)
+
+cc_library(
+    name = "check_commands",
+    srcs = [
+        "backends_command.cc",
+        "check_command.cc",
+        "eval_command.cc",
+        "fuzz_command.cc",
+    ],
+    hdrs = ["check_commands.h"],
+    deps = [
+        ":run_options",
+        "//tools/formats:read",
+    ],
+)

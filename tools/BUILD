@@ -1,0 +1,14 @@
+load("//tools/build_defs:cc.bzl", "cc_binary")
+
+package(default_visibility = ["//visibility:public"])
+
+cc_binary(
+    name = "convcheck",
+    srcs = ["main.cc"],
+    deps = [
+        "//device:registry",
+        "//harness",
+        "//tools/cli:check_commands",
+        "//tools/formats:import_command",
+    ],
+)

@@ -1,0 +1,37 @@
+#include <fmt/format.h>
+
+#include "device/registry.h"
+#include "harness/checker.h"
+#include "tools/cli/check_commands.h"
+#include "tools/cli/output.h"
+#include "tools/report/text.h"
+
+namespace convcheck {
+namespace {
+
+std::string StatusOf(const BackendEntry& entry) {
+  try {
+    const Checker checker({.name = std::string(entry.name)});
+    return fmt::format("ready{}: {} on {}", entry.is_default ? ", default" : "",
+                       text::Backend(checker.Info()), checker.Info().device);
+  } catch (const std::exception& error) {
+    return fmt::format("cannot run: {}", error.what());
+  }
+}
+
+}  // namespace
+
+Command BackendsCommand() {
+  return {.name = "backends",
+          .summary = "Say what can run here, and for the rest why not",
+          .example = "convcheck backends",
+          .run = [] {
+            for (const BackendEntry& entry : AllBackends()) {
+              PrintResult(fmt::format("{:<10} {}\n{:<10} {}\n", entry.name, entry.summary, "",
+                                      StatusOf(entry)));
+            }
+            return ExitCode::kNothingNew;
+          }};
+}
+
+}  // namespace convcheck

@@ -1,0 +1,113 @@
+#include "tools/cli/run_options.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "core/error.h"
+#include "device/registry.h"
+
+namespace convcheck {
+namespace {
+
+constexpr int64_t kMostJobs = 1024;
+
+// Unlike the number of processors, this follows taskset and a container's cpuset.
+int64_t UsableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+}  // namespace
+
+std::vector<Flag> WithRunFlags(std::vector<Flag> flags, RunOptions& options) {
+  flags.insert(
+      flags.end(),
+      {{"--backend", "NAME[:key=value,...], repeatable; see `convcheck backends`",
+        &options.backends},
+       {"--max-memory", "Refuse a case that needs more, such as 512M or 4G (default: half of RAM)",
+        &options.max_memory},
+       {"--timeout",
+        "Seconds until a small case counts as hanging; large ones get more (default 10)",
+        &options.timeout}});
+  return flags;
+}
+
+std::vector<Flag> WithCampaignFlags(std::vector<Flag> flags, CampaignOptions& options) {
+  flags = WithRunFlags(std::move(flags), options.run);
+  flags.insert(flags.end(),
+               {{"--jobs", "Cases checked at once (default: one for each core)", &options.jobs},
+                {"--json", "Print one JSON object a line", &options.json},
+                {"--no-known", "Treat known bugs as new", &options.no_known}});
+  return flags;
+}
+
+int64_t ParseByteCount(const std::string& key, const std::string& text) {
+  double number = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
+  const std::string unit = absl::AsciiStrToUpper(absl::StripAsciiWhitespace(end));
+  double scale = 1;
+  for (const std::string prefix : {"", "K", "M", "G", "T"}) {
+    const bool matches = unit == prefix || unit == prefix + "B" || unit == prefix + "IB";
+    if (matches && number * scale >= 1 && number * scale < 0x1p62)
+      return std::llround(number * scale);
+    scale *= 1024;
+  }
+  throw InputError(fmt::format("{} {}: expected a size such as 512M or 4G", key, text));
+}
+
+Limits LimitsOf(const RunOptions& options) {
+  if (!std::isfinite(options.timeout) || options.timeout <= 0) {
+    throw InputError(fmt::format("--timeout {}: must be more than 0", options.timeout));
+  }
+  Limits limits{.seconds = options.timeout};
+  if (options.max_memory) limits.max_memory = ParseByteCount("--max-memory", *options.max_memory);
+  return limits;
+}
+
+std::vector<BackendSpec> ChosenBackends(const RunOptions& options) {
+  std::vector<BackendSpec> chosen;
+  for (const std::string& text : options.backends) {
+    const Checker started(chosen.emplace_back(ParseBackendSpec(text)));
+  }
+  std::string reasons;
+  for (const BackendEntry& entry : AllBackends()) {
+    if (!entry.is_default || !options.backends.empty()) continue;
+    try {
+      const BackendSpec spec{.name = std::string(entry.name)};
+      const Checker started(spec);
+      chosen.push_back(spec);
+    } catch (const Unavailable& error) {
+      reasons += fmt::format("\n  {}: {}", entry.name, error.what());
+    }
+  }
+  if (chosen.empty()) throw Unavailable("no backend can run here:" + reasons);
+  return chosen;
+}
+
+Campaign CampaignOf(const CampaignOptions& options) {
+  Campaign campaign{.limits = LimitsOf(options.run),
+                    .jobs = options.jobs.value_or(std::min(UsableCores(), kMostJobs))};
+  if (campaign.jobs < 1 || campaign.jobs > kMostJobs) {
+    throw InputError(fmt::format("--jobs {}: must be from 1 to {}", campaign.jobs, kMostJobs));
+  }
+  campaign.backends = ChosenBackends(options.run);
+  if (!options.no_known) campaign.known = BuiltInBugs();
+  return campaign;
+}
+
+ExitCode ExitCodeOf(const CampaignReport& report, const CampaignOptions& options) {
+  if (report.interrupted) return ExitCode::kInterrupted;
+  if (!report.findings.empty()) return ExitCode::kFinding;
+  const auto idle = std::ranges::count(report.tallies, 0, &BackendTally::cases_judged);
+  const bool all_are_named = !options.run.backends.empty();
+  return idle == std::ssize(report.tallies) || (all_are_named && idle > 0)
+             ? ExitCode::kNothingChecked
+             : ExitCode::kNothingNew;
+}
+
+}  // namespace convcheck

@@ -1,0 +1,42 @@
+// The flags that every command that runs a backend shares.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "properties/campaign.h"
+#include "tools/cli/command.h"
+
+namespace convcheck {
+
+struct RunOptions {
+  std::vector<std::string> backends;
+  std::optional<std::string> max_memory;
+  double timeout = Limits{}.seconds;
+};
+
+struct CampaignOptions {
+  RunOptions run;
+  std::optional<int64_t> jobs;
+  bool json = false;
+  bool no_known = false;
+};
+
+// `flags`, followed by --backend, --max-memory and --timeout; and by --jobs, --json and --no-known.
+std::vector<Flag> WithRunFlags(std::vector<Flag> flags, RunOptions& options);
+std::vector<Flag> WithCampaignFlags(std::vector<Flag> flags, CampaignOptions& options);
+
+// These throw InputError.
+Limits LimitsOf(const RunOptions& options);
+int64_t ParseByteCount(const std::string& key, const std::string& text);
+
+// Those named, or else the default ones that can run here. Each is started once, so that a bad or
+// missing one stops the command before any work. Throws Unavailable.
+std::vector<BackendSpec> ChosenBackends(const RunOptions& options);
+
+// All but the cases and the callbacks.
+Campaign CampaignOf(const CampaignOptions& options);
+
+ExitCode ExitCodeOf(const CampaignReport& report, const CampaignOptions& options);
+
+}  // namespace convcheck
