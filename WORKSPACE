@@ -1,5 +1,6 @@
 workspace(name = "convcheck")
 
+load("//device/kernels:compilers.bzl", "gpu_compilers")
 load("//third_party:conda.bzl", "conda_environment")
 load("//third_party:cuda.bzl", "cuda_headers")
 
@@ -14,3 +15,5 @@ conda_environment(
 )
 
 cuda_headers(name = "cuda")
+
+gpu_compilers(name = "gpu_compilers")

@@ -239,10 +239,15 @@ void BoundLrn(const Case& problem, const Tensors& inputs, const Numerics& numeri
   const double relative = Growth(Roundings(steps, AccumulatorRoundoff(numerics)) +
                                  Roundings(stored, Traits(expected.dtype).unit_roundoff)) +
                           Growth(Roundings(steps, kReferenceRoundoff));
-  // What the factors that follow an underflow can make of it.
-  const double gain =
-      std::max(1.0, std::pow(least, -exponent)) *
-      (forward ? 1 : 1 + 2 * lrn.alpha * lrn.beta * x.largest * terms.largest_operand);
+  // What the factors that follow an underflow can make of it. They may come in any order, so a
+  // small one does not offset a large one. A term of the gradient has the factors dy, x, x and 2
+  // alpha beta.
+  const auto growing = [](double factor) { return std::max(factor, 1.0); };
+  double gain = growing(std::pow(least, -exponent));
+  if (!forward) {
+    gain *= growing(2 * lrn.alpha * lrn.beta) * growing(x.largest) * growing(x.largest) *
+            terms.largest_operand;
+  }
   const double underflow =
       gain * UnderflowBound(problem, terms, afterwards, expected.dtype, numerics);
 

@@ -96,9 +96,17 @@ ShapePlan DrawPlan(Family family, int64_t rank, const Case& problem) {
     if (family != Family::kFirstLayer && OneIn(4)) plan.groups = LogUniform(2, 17);
   }
   const bool square = family != Family::kGeneral && !OneIn(4);
+  // Depthwise kernels are specialised for filters of 3 and 4, and again for each pair of strides.
+  const bool specialised = family == Family::kDepthwise && HasWindow(problem) && OneIn(2);
+  const int64_t specialised_kernel = specialised ? Uniform(3, 4) : 0;
   for (int64_t i = 0; i < rank; ++i) {
     AxisPlan axis;
-    if (HasWindow(problem)) axis = square && i > 0 ? plan.axes[0] : DrawWindow(family);
+    if (specialised) {
+      axis = {.kernel = specialised_kernel, .stride = OneOf<int64_t>({1, 1, 2, 2, 3})};
+      axis.pad = axis.pad_end = Uniform(0, axis.kernel - 1);
+    } else if (HasWindow(problem)) {
+      axis = square && i > 0 ? plan.axes[0] : DrawWindow(family);
+    }
     if (family != Family::kGlobal || !HasWindow(problem)) {
       axis.windows = LogUniform(1, OneIn(4) ? 400 : 32);
     }
