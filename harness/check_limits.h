@@ -10,7 +10,7 @@ namespace convcheck {
 int64_t HalfOfPhysicalMemory();
 
 struct Limits {
-  double seconds = 10;  // for one call into the backend on a small case
+  double seconds = 5;  // for one call into the backend on a small case
   int64_t max_memory = HalfOfPhysicalMemory();
 };
 

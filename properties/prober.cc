@@ -8,7 +8,7 @@ namespace {
 // A search can meet a hang at every step, so it waits less than a check does. Its last case is
 // confirmed under the full limit.
 Limits Impatient(Limits limits) {
-  limits.seconds /= 20;
+  limits.seconds /= 10;
   return limits;
 }
 

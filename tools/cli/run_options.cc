@@ -32,7 +32,7 @@ std::vector<Flag> WithRunFlags(std::vector<Flag> flags, RunOptions& options) {
        {"--max-memory", "Refuse a case that needs more, such as 512M or 4G (default: half of RAM)",
         &options.max_memory},
        {"--timeout",
-        "Seconds until a small case counts as hanging; large ones get more (default 10)",
+        "Seconds until a small case counts as hanging; large ones get more (default 5)",
         &options.timeout}});
   return flags;
 }
