@@ -114,8 +114,8 @@ Chip ParseChip(std::string_view text, const std::string& source) {
   Chip chip = TakeBase(fields);
   fields.Take("name", chip.name);
   if (chip.name.empty() || chip.name.size() > 64 ||
-      !std::ranges::all_of(chip.name, absl::ascii_isprint)) {
-    fields.Fail("name", "must be 1 to 64 printable ASCII characters");
+      std::ranges::any_of(chip.name, absl::ascii_iscntrl)) {
+    fields.Fail("name", "must be 1 to 64 bytes, with no control character");
   }
   fields.Take("family", chip.family);
   fields.Take("cube_cores", chip.cube_cores, 1, kMaxCores);

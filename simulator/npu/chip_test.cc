@@ -38,7 +38,7 @@ TEST(Chip, AUsersFileChangesItsBase) {
   expected.name = "half";
   expected.capacity[kL1] = 262144;
   EXPECT_EQ(ParseChip("\xEF\xBB\xBF{\r\n\"version\": 1, \"name\": \"half\",\r\n"
-                      "\"base\": \"910b2\", \"l1_bytes\": 262144\r\n}\r\n",
+                      "\"base\": \"910b2\", \"l1_bytes\": 262144.0\r\n}\r\n",
                       "half.json"),
             expected);
 }
@@ -50,11 +50,12 @@ TEST(Chip, ABadFileNamesItsFault) {
            {"[]", "must be a JSON object"},
            {std::string(50000, '['), "nothing nested"},
            {R"({"name":"x"})", R"("version": is missing)"},
-           {R"({"version":2})", "version 1 only"},
+           {R"({"version":2})", "must be the number 1"},
            {R"({"version":1,"name":"x"})", R"("cube_cores": is missing)"},
            {R"({"version":1,"name":"x","base":"y"})", "'y' is not one of 310p"},
            {start + R"("l1_bytes":-1})", R"("l1_bytes": must be a whole number)"},
            {start + R"("l1_bytes":"512K"})", R"("l1_bytes": must be a whole number)"},
+           {start + R"("l1_bytes":1.5})", R"("l1_bytes": must be a whole number)"},
            {start + R"("l1_bytes":1,"l1_bytes":2})", "repeated"},
            {start + R"("l2_bytes":1})", R"("l2_bytes": unknown key)"},
            {start + R"("paths":["GM>L3"]})", "'L3' is not one of"},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -15,6 +16,13 @@ namespace convcheck::npu {
 namespace {
 
 using Json = nlohmann::json;
+
+// A tiler written in a script may print 16 as 16.0.
+bool IsWholeNumber(const Json& json) {
+  if (!json.is_number()) return false;
+  const double number = json.get<double>();
+  return std::abs(number) < 0x1p53 && number == std::floor(number);
+}
 
 Json ParseFlatObject(std::string_view text, const std::string& source) {
   std::set<std::string> keys;
@@ -43,7 +51,7 @@ Fields::Fields(std::string_view text, std::string source, int64_t version)
   const Json object = ParseFlatObject(text, source_);
   for (const auto& [key, json] : object.items()) {
     Value& value = values_[key];
-    if (json.is_number_integer()) value = json.get<int64_t>();
+    if (IsWholeNumber(json)) value = json.get<int64_t>();
     if (json.is_boolean()) value = json.get<bool>();
     if (json.is_string()) value = json.get<std::string>();
     if (json.is_array() && std::all_of(json.begin(), json.end(), std::mem_fn(&Json::is_string))) {
@@ -51,7 +59,8 @@ Fields::Fields(std::string_view text, std::string source, int64_t version)
     }
   }
   Require("version");
-  const std::string demand = fmt::format("this convcheck reads version {} only", version);
+  const std::string demand =
+      fmt::format("must be the number {}, the only version that this convcheck reads", version);
   if (TakeAs<int64_t>("version", demand) != version) Fail("version", demand);
 }
 

@@ -109,9 +109,12 @@ std::optional<std::string> TooLarge(const Job& job, bool dry_run) {
   if (dry_run && job.GmBytes() > 16 * kGibibyte) return "its tensors take more than 16 GiB of GM";
   if (!dry_run && job.GmBytes() > 2 * kGibibyte) return "its tensors take more than 2 GiB of GM";
   const double steps = StepsOf(job);
-  if (steps > 2e7) return "it takes more than 20 million cube or vector instructions";
-  if (dry_run) return std::nullopt;
   const Plan& plan = job.plan;
+  // An unfolded tile takes a copy for each of its blocks.
+  const int64_t columns = job.work.pass == Pass::kWeightGradient ? plan.tile_n : plan.tile_k;
+  const int64_t copies = plan.unfold ? columns / LanesOf(job.work.dtype) : 0;
+  if (steps * static_cast<double>(1 + copies) > 2e7) return "it takes more than 20 million steps";
+  if (dry_run) return std::nullopt;
   if (IsPooling(job.work)) {
     const int64_t lanes = std::min(plan.tile_m, job.work.columns.out) * LanesOf(job.work.dtype);
     if (steps * static_cast<double>(lanes) > 4e9) return "it takes more than 4 billion taps";
