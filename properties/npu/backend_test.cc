@@ -72,12 +72,12 @@ TEST(NpuBackend, AgreesOnTheChipsWithNoFixpipeToGm) {
 }
 
 TEST(NpuBackend, AgreesOnTinyChipsWithRandomPlans) {
-  ExpectAllCasesAgree("random_plans=2,chip=" + kTinyChip, NpuDomain(1.2e5), 800);
-  ExpectAllCasesAgree("random_plans=2,chip=" + kTinyChipThroughUb, NpuDomain(9e3), 800);
+  ExpectAllCasesAgree("random_plans=2,chip=" + kTinyChip, NpuDomain(6e4), 800);
+  ExpectAllCasesAgree("random_plans=2,chip=" + kTinyChipThroughUb, NpuDomain(5e4), 800);
 }
 
 TEST(NpuBackend, ObeysTheLaws) {
-  EXPECT_GE(ExpectLawsHold("npu:chip=" + kTinyChipThroughUb, NpuDomain(5e3), 150).size(), 8);
+  EXPECT_GE(ExpectLawsHold("npu:chip=" + kTinyChipThroughUb, NpuDomain(3e4), 400).size(), 8);
 }
 
 TEST(NpuBackend, RunsWhatLoad3dCannotEncode) {

@@ -234,7 +234,7 @@ std::string ToSvg(const Simulation& simulation) {
   }
   return fmt::format(
       "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}' "
-      "font-family='sans-serif' font-size='12'>\n{2}{3}</svg>\n",
+      "shape-rendering='crispEdges' font-family='sans-serif' font-size='12'>\n{2}{3}</svg>\n",
       kWidth, top + 10, Box(0, 0, kWidth, top + 10, "white"), svg);
 }
 

@@ -45,7 +45,7 @@ std::string StagingText(const npu::Plan& plan) {
 
 std::string PlanText(const Simulation& simulation) {
   const npu::Plan& plan = simulation.plan;
-  std::string cores = fmt::format("  cores      {}, sharing {} units of work", plan.cores,
+  std::string cores = fmt::format("  cores      {}; units of work: {}", plan.cores,
                                   WorkUnits(simulation.work, plan));
   if (IsPooling(simulation.work)) {
     return fmt::format("  UB tile    {} outputs by {} taps\n{}\n", plan.tile_m, plan.tile_k, cores);
