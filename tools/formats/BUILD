@@ -1,4 +1,4 @@
-load("//tools/build_defs:cc.bzl", "cc_library")
+load("//tools/build_defs:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:from_tools"])
 
@@ -48,5 +48,26 @@ cc_library(
         "//core",
         "//tools/cli:command",
         "@conda//:fmt",
+    ],
+)
+
+cc_library(
+    name = "equivalence",
+    testonly = True,
+    hdrs = ["equivalence.h"],
+    deps = ["//core"],
+)
+
+cc_test(
+    name = "formats_test",
+    srcs = [
+        "read_property_test.cc",
+        "read_test.cc",
+    ],
+    data = glob(["testdata/*"]),
+    deps = [
+        ":equivalence",
+        ":read",
+        "//properties:generator",
     ],
 )

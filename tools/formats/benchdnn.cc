@@ -33,6 +33,12 @@ bool IsProgram(std::string_view word) {
   return IsOneOf(word.substr(word.find_last_of("/\\") + 1), "benchdnn benchdnn.exe");
 }
 
+bool IsUnmistakableFlag(std::string_view word) {
+  return word.starts_with("--dir=FWD_") || word.starts_with("--dir=BWD_") ||
+         (IsBenchdnnFlag(word) &&
+          (word.starts_with("--attr-") || IsOneOf(Before(word, "="), "--stag --wtag --dtag")));
+}
+
 bool StartsCommand(std::string_view word) {
   return IsProgram(word) || IsDriver(word) || word == "__REPRO:";
 }
@@ -43,7 +49,7 @@ bool BelongTogether(std::string_view left, std::string_view right) {
   if (right.starts_with('-')) return false;
   if (left.starts_with("--")) {
     const bool is_open = Contains("=,+:", left.substr(left.size() - 1));
-    return Contains(",+:", right.substr(0, 1)) || (is_open && !IsDescriptor(right));
+    return Contains(",+", right.substr(0, 1)) || (is_open && !IsDescriptor(right));
   }
   return IsDescriptorFragment(left) && IsDescriptorFragment(right) &&
          !(Contains(left, "ic") && Contains(Before(right, "n"), "ic"));
@@ -84,6 +90,7 @@ class BenchdnnReader : public Reader {
     if (!Contains(line, "--") && !Contains(line, "ic") && !Contains(line, "oc")) return false;
     const std::vector<std::string> tokens = Tokens(WithoutPrefix(line));
     if (std::ranges::any_of(tokens, IsDescriptor)) return true;
+    if (std::ranges::any_of(tokens, IsUnmistakableFlag)) return true;
     // Other programs have a --dir or a --batch too.
     const auto is_ours = [](std::string_view word) {
       return IsDriver(word) || IsBenchdnnFlag(word);
@@ -96,7 +103,10 @@ class BenchdnnReader : public Reader {
     const std::vector<std::string> tokens = Tokens(WithoutPrefix(line));
     // Each pasted command ran in a process of its own.
     if (std::ranges::any_of(tokens, StartsCommand)) Reset();
-    if (folders_.empty()) folders_.push_back(fs::path(origin.file).parent_path());
+    if (folders_.empty()) {
+      source_ = origin.file;
+      folders_.push_back(source_.parent_path());
+    }
     for (const std::string& token : tokens) ReadToken(token, origin);
     if (std::ranges::any_of(tokens, IsProgram)) {
       Reset();
@@ -197,7 +207,7 @@ class BenchdnnReader : public Reader {
       std::error_code ignored;
       return fs::equivalent(*path, other, ignored);
     };
-    if (is_same(origin.file) || std::ranges::any_of(open_, is_same)) {
+    if (is_same(source_) || std::ranges::any_of(open_, is_same)) {
       Refuse(origin, "the batch file " + path->string() + " includes itself");
     }
     included_bytes_ += static_cast<int64_t>(fs::file_size(*path));
@@ -217,6 +227,7 @@ class BenchdnnReader : public Reader {
   Collector& collector_;
   std::string driver_;  // "--conv"; empty if none was named
   std::shared_ptr<BenchdnnFlags> flags_ = std::make_shared<BenchdnnFlags>();
+  fs::path source_;
   std::deque<Held> held_;
   std::deque<std::string> names_;  // of the files that held descriptors come from
   std::vector<fs::path> open_;     // the batch files being included, outermost first

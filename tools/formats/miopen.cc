@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::string_view kProgram = "MIOpenDriver";
 
+bool IsFlag(std::string_view word) { return word.size() > 1 && word[0] == '-'; }
+
 // A flag is asked for by all of its spellings: "-n --batchsize".
 class DriverFlags {
  public:
@@ -20,7 +22,13 @@ class DriverFlags {
       // Shells need some flags quoted or escaped: '-!', -\#.
       std::string flag(Trim(words[i], "'\""));
       std::erase(flag, '\\');
-      if (!flag.starts_with('-')) break;  // a pipe, a comment or prose
+      if (!flag.starts_with('-')) {
+        // A pipe, a comment or prose ends the command, unless more of its flags follow.
+        const bool ends = flag.find_first_of("|>&;#") != std::string::npos ||
+                          std::none_of(words.begin() + static_cast<int>(i), words.end(), IsFlag);
+        if (ends) break;
+        throw InputError("expected a flag, got '" + flag + "'");
+      }
       if (i + 1 == words.size()) throw InputError(flag + " has no value");
       given_.emplace_back(flag, Trim(words[i + 1], "'\"`;"));
     }

@@ -24,7 +24,7 @@ bool IsPrefixWord(std::string_view word) {
   const bool is_time = absl::ascii_isdigit(word[0]) && ConsistsOf(word, "0123456789-/:.,+TZ");
   const bool is_prompt = word.ends_with('$') || word.ends_with('>') || word.ends_with('%') ||
                          (word.ends_with('#') && word[0] != '#');
-  return is_time || is_prompt || IsOneOf(word, "+ ++ | - * PS");
+  return is_time || is_prompt || IsOneOf(word, "+ ++ | : - * PS");
 }
 
 // How much of the start of a line is one piece of prefix.

@@ -1,0 +1,63 @@
+load("@conda//:prefix.bzl", "PREFIX")
+load("//tools/build_defs:cc.bzl", "cc_library", "cc_test")
+load("//tools/build_defs:embed.bzl", "embedded_files")
+
+package(default_visibility = ["//:from_tools"])
+
+embedded_files(
+    name = "templates",
+    srcs = glob(["templates/*.in"]),
+    function = "ExportTemplates",
+)
+
+cc_library(
+    name = "export",
+    srcs = [
+        "commands.cc",
+        "cudnn_program.cc",
+        "export.cc",
+        "onednn_program.cc",
+        "pytorch_script.cc",
+        "self_check.cc",
+        "self_check.h",
+        "template.cc",
+        "writers.cc",
+        "writers.h",
+    ],
+    hdrs = [
+        "export.h",
+        "template.h",
+    ],
+    # Filling in one template needs no speed.
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    deps = [
+        ":templates",
+        "//core",
+        "//harness",
+        "@conda//:absl_strings",
+        "@conda//:fmt",
+    ],
+)
+
+cc_test(
+    name = "export_test",
+    srcs = [
+        "export_test.cc",
+        "programs_test.cc",
+    ],
+    data = ["//tools/gpu:find_cudnn"],
+    env = {"CONVCHECK_ENV": PREFIX},
+    env_inherit = [
+        "CONVCHECK_CUDA",
+        "CUDA_HOME",
+    ],
+    deps = [
+        ":export",
+        "//properties:generator",
+        "//tools/formats:equivalence",
+        "//tools/formats:read",
+    ],
+)

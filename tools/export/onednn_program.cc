@@ -1,0 +1,146 @@
+// Writes a C++ program that calls oneDNN 3 through its C API.
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "core/case_text.h"
+#include "harness/reduction.h"
+#include "tools/export/self_check.h"
+#include "tools/export/writers.h"
+
+namespace convcheck::exporting {
+namespace {
+
+bool IsLeftToOnednn(const Case& problem, Role role) {
+  if (role == Role::kB || role == Role::kDb) return false;
+  return LayoutOf(problem, role) == Layout::kAny && PlacementOf(problem, role).strides.empty();
+}
+
+Numerics OnednnNumerics(const Case& problem) {
+  Numerics numerics{
+      .accumulator = DType::kF32,
+      .operand_roundoff = problem.math == MathMode::kTf32 ? 0x1p-10 : 0,
+      .handles_non_finite = problem.op == Op::kPool && problem.pool_mode == PoolMode::kMax,
+      .weight_limits = {.magnitude = 64, .even = true},
+      .conventions = {.nan_in_max = Conventions::NanInMax::kIgnored,
+                      .even_lrn_window = Conventions::EvenLrnWindow::kDropped}};
+  if (problem.dtype == DType::kF64) numerics.accumulator = DType::kF64;
+  if (IsInteger(problem.dtype) || SizeOf(problem.dtype) != 2) return numerics;
+  // In 16 bits, a bias may be added to the stored result, pooling's gradient may add up in place,
+  // and LRN's gradient reads what the forward pass stored.
+  if (problem.op == Op::kDeconv && problem.bias) numerics.stored_partial_sums = 1;
+  if (problem.op == Op::kLrn && problem.dir != Direction::kForward) {
+    numerics.stored_partial_sums = 3 + static_cast<int64_t>(std::min(problem.lrn.beta, 1e3));
+  }
+  if (problem.op == Op::kPool && problem.dir != Direction::kForward) {
+    numerics.stored_partial_sums = static_cast<int64_t>(TermsPerOutput(problem, Role::kDx));
+  }
+  return numerics;
+}
+
+// oneDNN has neither ceil mode nor output padding: the end padding says both.
+Case WithFoldedPadding(const Case& problem) {
+  if (!problem.ceil && problem.op != Op::kDeconv) return problem;
+  Case folded = problem;
+  folded.ceil = false;
+  for (Axis& axis : folded.axes) {
+    axis.pad_end = TightPadEnd(problem, axis);
+    axis.output_pad = 0;
+  }
+  return folded;
+}
+
+std::string Algorithm(const Case& problem) {
+  if (problem.op == Op::kPool) {
+    return fmt::format("dnnl_pooling_{}",
+                       Spelled("max", "avg_include_padding",
+                               "avg_exclude_padding")[static_cast<size_t>(problem.pool_mode)]);
+  }
+  if (problem.op == Op::kLrn) {
+    return problem.lrn.mode == LrnMode::kAcross ? "dnnl_lrn_across_channels"
+                                                : "dnnl_lrn_within_channel";
+  }
+  return problem.op == Op::kDeconv ? "dnnl_deconvolution_direct" : "dnnl_convolution_direct";
+}
+
+std::string Arguments(const Case& problem) {
+  constexpr auto kArguments =
+      Spelled("SRC", "WEIGHTS", "BIAS", "DST", "DIFF_DST", "DIFF_SRC", "DIFF_WEIGHTS", "DIFF_BIAS");
+  std::string text;
+  for (const Role role : ProgramRoles(problem)) {
+    const bool forward_only = role == Role::kY || (role == Role::kX && problem.op == Op::kPool);
+    if (forward_only && problem.dir != Direction::kForward) continue;
+    text += fmt::format("{}{{DNNL_ARG_{}, &{}}}", text.empty() ? "" : ", ",
+                        kArguments[static_cast<size_t>(role)], Name(role));
+  }
+  return text;
+}
+
+void DescribeConvolution(const Case& problem, Blanks& blanks) {
+  auto& values = blanks.values;
+  const TensorSpec weights = OnednnWeights(problem);
+  values["library_w_shape"] = "{" + List(weights.shape) + "}";
+  values["library_w_strides"] = "{" + List(weights.strides) + "}";
+  values["primitive"] = problem.op == Op::kDeconv ? "deconvolution" : "convolution";
+  const bool data = problem.dir == Direction::kBackwardData;
+  values["backward"] = data ? "backward_data" : "backward_weights";
+  const std::string bias = problem.bias ? "Md(" + values["b"] + "), " : "nullptr, ";
+  values["mds"] = fmt::format("Md({}), Md({}), {}Md({})", values["x"], values["w"],
+                              data ? "" : bias, values["y"]);
+}
+
+// Pooling and LRN take no "any" for their input, which stands for the layouts that a convolution
+// leaves.
+std::string InputDescriptors(const Case& problem) {
+  if (!IsLeftToOnednn(problem, Role::kX)) return "Md(x)";
+  return fmt::format("Describe(x, true, dnnl_nC{0}8c), Describe(x, true, dnnl_nC{0}16c)",
+                     std::string("dhw").substr(kMaxRank - problem.axes.size()));
+}
+
+std::string BuildCommand(const BackendSpec& pins, bool as_test) {
+  std::string search;
+  if (const auto library = TextOption(pins, "lib")) {
+    const std::filesystem::path folder = std::filesystem::path(*library).parent_path();
+    search =
+        fmt::format(" {} {} {}", ShellWord("-I" + (folder / "../include").string()),
+                    ShellWord("-L" + folder.string()), ShellWord("-Wl,-rpath," + folder.string()));
+  }
+  return fmt::format("g++ -std=c++17 -O1 repro.cc{} -ldnnl -ldl{} && ./a.out", search,
+                     as_test ? " -lgtest_main -lgtest -pthread" : "");
+}
+
+}  // namespace
+
+Exported WriteOnednnProgram(const Case& problem, const BackendSpec& backend, bool as_test) {
+  Require(problem.op != Op::kDropout, "oneDNN has no dropout primitive");
+  Require(problem.math != MathMode::kHf32, "oneDNN has no hf32");
+  Exported exported;
+  const BackendSpec pins = Pins(backend, {"onednn"}, {"isa", "threads", "impl", "lib"}, exported);
+  const ProgramLibrary library{
+      .name = "oneDNN",
+      .types = {"dnnl_f32", "dnnl_f64", "dnnl_f16", "dnnl_bf16", "dnnl_s8", "dnnl_u8", "dnnl_s32"},
+      .any = IsLeftToOnednn};
+  Blanks blanks =
+      ProgramBlanks(WithFoldedPadding(problem), OnednnNumerics(problem), library, pins, as_test);
+  auto& values = blanks.values;
+  const bool forward = problem.dir == Direction::kForward;
+  blanks.Switch("onednn");
+  values["math"] = Name(problem.math);
+  blanks.Switch("needs_forward", !forward && !HasWeights(problem));
+  blanks.Switch("isa", PinnedIsa(pins).has_value());
+  blanks.Switch("threads", PinnedThreads(pins).has_value());
+  values["case"] = ToString(problem);
+  values["isa"] = PinnedIsa(pins).value_or("");
+  values["threads"] = std::to_string(PinnedThreads(pins).value_or(0));
+  values["build"] = BuildCommand(pins, as_test);
+  values["algorithm"] = Algorithm(problem);
+  values["arguments"] = Arguments(problem);
+  values["forward_kinds"] =
+      forward ? "dnnl_forward_training, dnnl_forward_inference" : "dnnl_forward_training";
+  values["input_mds"] = InputDescriptors(problem);
+  if (HasWeights(problem)) DescribeConvolution(problem, blanks);
+  exported.text = Render("program.cc.in", blanks);
+  return exported;
+}
+
+}  // namespace convcheck::exporting

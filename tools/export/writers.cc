@@ -1,0 +1,113 @@
+#include "tools/export/writers.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+
+namespace convcheck::exporting {
+namespace {
+
+constexpr auto kIsas =
+    Spelled("sse41", "avx", "avx2", "avx2_vnni", "avx2_vnni_2", "avx512_core", "avx512_core_vnni",
+            "avx512_core_bf16", "avx512_core_fp16", "avx512_core_amx", "avx512_core_amx_fp16",
+            "avx10_1_512", "avx10_1_512_amx", "avx10_1_512_amx_fp16", "avx10_2", "avx10_2_512",
+            "avx10_2_amx_2", "avx10_2_512_amx_2");
+
+bool SameWindows(const Case& a, const Case& b) {
+  if (OutputSizes(a) != OutputSizes(b)) return false;
+  if (a.op != Op::kPool || a.pool_mode != PoolMode::kAverage) return true;
+  const auto counted_padding = [](const Case& problem, size_t i) {
+    return std::min(problem.axes[i].pad_end, TightPadEnd(problem, problem.axes[i]));
+  };
+  for (size_t i = 0; i < a.axes.size(); ++i) {
+    if (counted_padding(a, i) != counted_padding(b, i)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+BackendSpec Pins(const BackendSpec& backend, std::initializer_list<std::string_view> names,
+                 std::initializer_list<std::string_view> keys, Exported& exported) {
+  if (backend.name.empty()) return {};
+  if (std::ranges::count(names, backend.name) == 0) {
+    exported.notes.push_back("this format does not run the backend " + backend.name);
+    return {};
+  }
+  BackendSpec pins{.name = backend.name};
+  for (const auto& [key, value] : backend.options) {
+    if (std::ranges::count(keys, key) > 0) {
+      pins.options[key] = value;
+    } else {
+      exported.notes.push_back("this format cannot pin " + key + "=" + value);
+    }
+  }
+  return pins;
+}
+
+std::optional<std::string> PinnedIsa(const BackendSpec& pins) {
+  const std::string isa = absl::AsciiStrToLower(TextOption(pins, "isa").value_or("default"));
+  if (isa == "default" || isa == "all") return std::nullopt;
+  if (std::ranges::count(kIsas, isa) > 0) return isa;
+  throw InputError("isa=" + isa + ": must be one of " + absl::StrJoin(kIsas, ", "));
+}
+
+std::optional<int64_t> PinnedThreads(const BackendSpec& pins) {
+  return IntegerOption(pins, "threads", 1, 4096);
+}
+
+Case WithSymmetricPadding(const Case& problem, bool allow_ceil) {
+  if (!HasWindow(problem)) return problem;
+  Case symmetric = problem;
+  for (Axis& axis : symmetric.axes) {
+    Require(axis.pad >= 0, "it has no negative padding");
+    axis.pad_end = axis.pad;
+  }
+  for (const bool ceil : {false, allow_ceil && problem.op == Op::kPool}) {
+    symmetric.ceil = ceil;
+    if (SameWindows(problem, symmetric)) return symmetric;
+  }
+  throw Inexpressible(problem.ceil && !allow_ceil ? "it has no ceil mode"
+                                                  : "it pads both ends of an axis alike");
+}
+
+Case AtLeast2d(Case problem) {
+  if (problem.axes.size() > 1) return problem;
+  for (Placement* placement : {&problem.x, &problem.w, &problem.y}) {
+    Dims& strides = placement->strides;
+    if (!strides.empty()) strides.insert(strides.begin() + 2, strides[0]);
+  }
+  problem.axes.insert(problem.axes.begin(), Axis{});
+  return problem;
+}
+
+std::optional<Layout> DenseLayoutOf(const Case& problem, Role role) {
+  const TensorSpec spec = SpecOf(problem, role);
+  const Layout named = PlacementOf(problem, role).layout.value_or(problem.layout);
+  for (const Layout layout : {named, Layout::kChannelsFirst, Layout::kChannelsLast}) {
+    if (layout != Layout::kAny && IsDense(spec.shape, spec.strides, layout)) return layout;
+  }
+  return std::nullopt;
+}
+
+bool HasOffsets(const Case& problem) {
+  return problem.x.offset != 0 || problem.w.offset != 0 || problem.y.offset != 0;
+}
+
+TensorSpec OnednnWeights(const Case& problem) {
+  TensorSpec spec = SpecOf(problem, Role::kW);
+  spec.shape[0] /= problem.groups;
+  const int64_t group_stride = spec.shape[0] * spec.strides[0];
+  if (problem.op == Op::kDeconv) {
+    std::swap(spec.shape[0], spec.shape[1]);
+    std::swap(spec.strides[0], spec.strides[1]);
+  }
+  if (problem.groups > 1) {
+    spec.shape.insert(spec.shape.begin(), problem.groups);
+    spec.strides.insert(spec.strides.begin(), group_stride);
+  }
+  return spec;
+}
+
+}  // namespace convcheck::exporting

@@ -1,0 +1,291 @@
+#include "tools/formats/read.h"
+
+#include <gmock/gmock.h>
+
+#include <fstream>
+
+#include "core/case_text.h"
+#include "core/error.h"
+
+namespace convcheck {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+struct Import {
+  std::vector<std::string> cases;
+  std::string remarks;  // or the error
+};
+
+Import From(const CaseSources& sources) {
+  Import result;
+  try {
+    result.remarks = ToString(ReadCases(
+        sources, [&](const FoundCase& found) { result.cases.push_back(ToString(found.problem)); }));
+  } catch (const InputError& error) {
+    result.remarks = std::string("error: ") + error.what();
+  }
+  return result;
+}
+
+Import FromText(const std::string& text) { return From({.texts = {text}}); }
+Import FromSample(const std::string& name) {
+  return From({.files = {"tools/formats/testdata/" + name}});
+}
+
+std::string Saved(const std::string& name, const std::string& text) {
+  const std::string path = testing::TempDir() + "/" + name;
+  std::ofstream(path, std::ios::binary) << text;
+  return path;
+}
+
+void ExpectCases(const std::vector<std::pair<std::string, std::string>>& table) {
+  for (const auto& [text, expected] : table) {
+    const Import read = FromText(text);
+    EXPECT_THAT(read.cases, ElementsAre(expected)) << text << "\n" << read.remarks;
+  }
+}
+
+void ExpectRemarks(const std::vector<std::pair<std::string, std::string>>& table) {
+  for (const auto& [text, expected] : table) {
+    EXPECT_THAT(FromText(text).remarks, HasSubstr(expected)) << text;
+  }
+}
+
+TEST(Benchdnn, DeducesAsBenchdnnDoes) {
+  const std::string conv = "conv layout=any n=2 c=1 k=1 ";
+  ExpectCases({
+      {"ic1oc1ih8oh4kh3sh2n\"same_upper\"", conv + "in=8x8 kernel=3 stride=2 pad_end=1 bias=1"},
+      {"ic1oc1ih8iw8kh3kw3sh2", conv + "in=8x8 kernel=3 stride=2x1 bias=1"},
+      {"ic1oc1ih8kh3ph1pw0", conv + "in=8x8 kernel=3 pad=1 bias=1"},
+      {"ic1oc1ih2kh3sh2", conv + "in=2x2 kernel=3 stride=2 pad_end=1 bias=1"},
+      {"ic1oc1iw8ow2kw1", conv + "in=8 kernel=1 pad=-3 bias=1"},
+      {"ic9ic1oc1id4kd2dd1", conv + "in=4x4x4 kernel=2 dilation=2 bias=1"},
+      {"--deconv --dir=BWD_D mb2ic8ih5oc4oh10kh3sh2ph1",
+       "deconv dir=bwd_data layout=any n=2 c=8 k=4 in=5x5 kernel=3 stride=2 pad=1 output_pad=1"},
+      {"--pool --alg=AVG_P --tag=axb mb1ic8ih4oh3kh3sh2ph1",
+       "pool layout=nhwc mode=avg n=1 c=8 in=4x4 kernel=3 stride=2 pad=1 pad_end=2"},
+      {"ic3ih4kh2", "pool mode=max n=2 c=3 in=4x4 kernel=2"},
+      {"--lrn --alg=WITHIN mb2ic16ih7ls3alpha1e-4beta0.75k2",
+       "lrn n=2 c=16 in=7x7 size=3 mode=within shift=2"},
+      {"ic30ls61", "lrn n=2 c=30 in=1 size=61 alpha=0.0001220703125"},
+  });
+  ExpectRemarks({
+      {"ic1oc1ih8kh3kw5", "iw is missing"},
+      {"ic1oc1id4kd1ih4kh1", "d needs both h and w"},
+      {"ic1oc1__ih4kh1", "cannot read the descriptor from '_ih4kh1'"},
+      {"ic1oc1ih4kh1sh0", "sh is missing or not positive"},
+      {"ic1oc1ih99999999999999999999kh1", "up to 2^60"},
+      {"--pool ic1oc1ih4kh1", "pool has no key 'oc'"},
+      {"--ip mb2ic8oc8", "skipped 1: benchdnn --ip"},
+  });
+}
+
+TEST(Benchdnn, ReadsTypesAndLayouts) {
+  const std::string shape = "n=2 c=4 k=6 in=5x5 kernel=3";
+  const auto command = [](const std::string& flags) {
+    return "--dir=FWD_I " + flags + " ic4oc6ih5kh3";
+  };
+  ExpectCases({
+      {command("--cfg=u8s8s32"), "conv dtype=u8 layout=any " + shape},
+      {command("--dt=f32:bf16:bf16 --dir=BWD_D"),
+       "conv dir=bwd_data dtype=bf16 out_dtype=f32 layout=any " + shape},
+      {command("--attr-fpmath=tf32 --stag=nhwc --wtag=ohwi --dtag=acdb"),
+       "conv math=tf32 layout=nhwc " + shape},
+      {command("--stag=axb --wtag=abx --dtag=axb"), "conv layout=nhwc " + shape + " w_layout=nchw"},
+      {command("--stag=abx --wtag=hwio --dtag=abx"), "conv " + shape + " w_strides=1x6x72x24"},
+      {command("--strides=200x50x10x1:: --dtag=abx"), "conv " + shape + " x_strides=200x50x10x1"},
+      {"--deconv " + command("--stag=abx --wtag=abx --dtag=abx"),
+       "deconv " + shape + " w_strides=9x36x3x1"},
+  });
+}
+
+TEST(Benchdnn, FlagsPersistUntilResetOrTheNextCommand) {
+  EXPECT_THAT(FromText("--dir=BWD_D,BWD_W --mb=3\nic1oc1iw4kw1 # one\n--reset ic2oc1iw4kw1\n"
+                       "$ ./benchdnn --conv --dir=FWD_I ic3oc1iw4kw1\n"
+                       "0:FAILED (errors:2 total:8) __REPRO: --conv ic4oc1iw4kw1\n"
+                       "python train.py --dir=out --batch=32\nic5oc1iw4kw1")
+                  .cases,
+              ElementsAre("conv dir=bwd_data layout=any n=3 c=1 k=1 in=4 kernel=1",
+                          "conv dir=bwd_weights layout=any n=3 c=1 k=1 in=4 kernel=1",
+                          "conv layout=any n=2 c=2 k=1 in=4 kernel=1 bias=1",
+                          "conv layout=any n=2 c=3 k=1 in=4 kernel=1",
+                          "conv layout=any n=2 c=4 k=1 in=4 kernel=1 bias=1",
+                          "conv layout=any n=2 c=5 k=1 in=4 kernel=1 bias=1"));
+}
+
+TEST(Benchdnn, NestedBatchesShareFlags) {
+  Saved("shapes", "--mb=5 \\\n# a comment\nic1oc1\\\n   iw4kw1\n");
+  Saved("middle", "--batch=shapes\n");
+  const Import read =
+      From({.files = {Saved(
+                "top", "--dir=BWD_D, \\\n  BWD_W\n--batch=middle\n--dir=FWD_D ic2oc1iw4kw1")}});
+  EXPECT_THAT(read.cases, ElementsAre("conv dir=bwd_data layout=any n=5 c=1 k=1 in=4 kernel=1",
+                                      "conv dir=bwd_weights layout=any n=5 c=1 k=1 in=4 kernel=1",
+                                      "conv layout=any n=5 c=2 k=1 in=4 kernel=1"));
+}
+
+TEST(Benchdnn, RefusesEndlessBatchesBeforeDeliveringAnything) {
+  const auto expect_refusal = [](const std::string& path, const std::string& reason) {
+    const Import read = From({.files = {path}});
+    EXPECT_THAT(read.remarks, HasSubstr(reason));
+    EXPECT_TRUE(read.cases.empty());
+  };
+  Saved("pong", "--batch=ping");
+  expect_refusal(Saved("ping", "ic1oc1iw4kw1 --batch=pong"), "ping includes itself");
+
+  std::string path = Saved("level0", "ic1oc1iw4kw1");
+  for (int level = 1; level < 20; ++level) {
+    const std::string include = "--batch=level" + std::to_string(level - 1) + " ";
+    path = Saved("level" + std::to_string(level), include + include + include);
+    if (level == 12) expect_refusal(path, "more than 10000 uses of --batch");
+  }
+  expect_refusal(path, "more than 16 deep");
+
+  std::string list = "1";
+  for (int i = 2; i <= 1001; ++i) list += "," + std::to_string(i);
+  expect_refusal(Saved("wide", "--mb=" + list + " --dt=" + list + " ic1oc1iw4kw1"),
+                 "more than 1000000 problems");
+}
+
+TEST(OnednnVerbose, ReadsEveryVersionAlike) {
+  const std::string tail =
+      "alg:convolution_direct,mb2_ic16oc8_ih8oh4kh1sh2dh0ph0_iw8ow4kw1sw2dw0pw0";
+  const std::string expected =
+      "conv dir=bwd_data layout=nhwc n=2 c=16 k=8 in=8x8 kernel=1 stride=2";
+  const std::string kind = "convolution,jit:avx2,backward_data,";
+  const std::string old =
+      "src_f32::blocked:acdb:f0 wei_f32::blocked:Acdb8a:f0 "
+      "bia_undef::undef::f0 dst_f32::blocked:acdb:f0,";
+  ExpectCases({
+      {"mkldnn_verbose,exec," + kind + "fsrc:nhwc fwei:OIhw8i8o fbia:undef fdst:nhwc," + tail +
+           ",1",
+       expected},
+      {"mkldnn_verbose,exec,cpu," + kind + old + tail + ",0.2", expected},
+      {"dnnl_verbose,create:cache_miss,cpu," + kind + old + "scratchpad_mode:user;," + tail,
+       expected},
+      {"onednn_verbose,1693533460193.346924,primitive,exec,gpu:0," + kind +
+           "diff_src_f32::blocked:acdb::f0 wei_f32:a:blocked:abcd::f0 bia_undef::undef::: "
+           "diff_dst_f32::blocked:acdb::f0,," +
+           tail + ",0.2",
+       expected},
+      {"> onednn_verbose,v1,primitive,exec,cpu," + kind +
+           "src:f32::blocked:acdb::f0\n"
+           "> wei:f32:a:blocked:Acdb8a::f0 bia:undef::undef::: dst:f32::blo\n"
+           "> cked:acdb::f0,," +
+           tail.substr(0, 52) + "\n> " + tail.substr(52) + ",0.2",
+       expected},
+  });
+  ExpectRemarks({
+      {"dnnl_verbose,exec,cpu," + kind + old + "," + tail.substr(0, 52), "the line is cut short"},
+      {"onednn_verbose,primitive,create:dispatch," + kind + old + "," + tail, "create:dispatch"},
+      {"dnnl_verbose,exec,cpu," + kind + old + "oscale:0:0.5;post_ops:'sum';," + tail, "oscale"},
+  });
+}
+
+TEST(Miopen, ReadsCommands) {
+  ExpectCases({
+      {"MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver convfp16 -n 4 -c 32 -H 15 -W "
+       "11 "
+       "-k 64 -y 3 -x 1 -p 1 -q 0 -u 2 -v 1 --in_layout NHWC --fil_layout NHWC --out_layout NHWC "
+       "-m conv -g 4 -F 4 -t 1",
+       "conv dir=bwd_weights dtype=f16 layout=nhwc n=4 c=32 k=64 in=15x11 kernel=3x1 stride=2x1 "
+       "pad=1x0 groups=4"},
+      {"MIOpenDriver.exe: conv -n 1 '-!' 6 -# 2 -_ 3 -F 2 | tee log",
+       "conv dir=bwd_data n=1 c=3 k=32 in=6x32x32 kernel=3 stride=2x1x1"},
+      {"MIOpenDriver conv -n 1 -y 4 -x 5 -z same -F 1",
+       "conv n=1 c=3 k=32 in=32x32 kernel=4x5 pad=1x2"},
+      {"Command [LogCmdConvolution] MIOpenDriver conv -n 1 -c 4 -k 3 -g 2 -m trans -F 1",
+       "deconv n=1 c=4 k=6 in=32x32 kernel=3 groups=2"},
+      {"MIOpenDriver pool -M 0 --input 2x8x12x10,960x1x80x8 -y 3 -x 2 -v 2 -u 1 -m avg -F 1",
+       "pool layout=nhwc mode=avg_nopad n=2 c=8 in=12x10 kernel=3x2 stride=2x1"},
+      {"MIOpenDriver lrn -n 1 -W 7 -m cross -F 1", "lrn n=1 c=3 in=32x7 size=5 alpha=0.001"},
+  });
+  EXPECT_EQ(FromText("MIOpenDriver conv -n 1").cases.size(), 3);
+  ExpectRemarks({{"MIOpenDriver conv -n 1 2 -c 4", "expected a flag, got '2'"}});
+}
+
+TEST(Samples, AllImport) {
+  EXPECT_EQ(FromSample("resnet50.txt").cases.size(), 20);
+  EXPECT_EQ(FromSample("small-500.txt").cases.size(), 500);
+  const Import onednn = FromSample("onednn-verbose.log");
+  EXPECT_EQ(onednn.cases.size(), 37);
+  for (const char* remark :
+       {"post-ops:eltwise_relu", "scales", "zero-points", "71: oneDNN reorder"}) {
+    EXPECT_THAT(onednn.remarks, HasSubstr(remark));
+  }
+  const std::string shape = "dtype=f16 layout=nhwc n=2 c=8 k=12 in=9x7 kernel=3 stride=2x1 pad=1 ";
+  EXPECT_THAT(
+      FromSample("cudnn-api.log").cases,
+      ElementsAre("conv " + shape + "groups=2", "conv dir=bwd_weights " + shape + "groups=2",
+                  "conv dir=bwd_data " + shape + "groups=2",
+                  "pool dtype=f16 layout=nhwc mode=max n=2 c=8 in=9x7 kernel=3 stride=2 pad=1"));
+  const std::string graph = shape + "pad_end=1x2 groups=2 w_offset=2";
+  EXPECT_THAT(
+      FromSample("cudnn-api-graph.log").cases,
+      ElementsAre("conv " + graph, "conv dir=bwd_data " + graph, "conv dir=bwd_weights " + graph,
+                  "pool dir=bwd_data mode=avg_nopad n=2 c=8 in=9x7 kernel=3 stride=2 pad=1",
+                  "lrn n=2 c=8 in=9x7 size=3 alpha=0.001 beta=0.5 shift=2",
+                  "lrn dir=bwd_data n=2 c=8 in=9x7 size=3 alpha=0.001 beta=0.5 shift=2",
+                  "conv math=tf32 n=2 c=8 k=8 in=9x7 kernel=3 stride=2 pad=1 bias=1",
+                  "dropout n=2 c=8 in=9x7 p=0"));
+  EXPECT_THAT(FromSample("pytorch-error.txt").cases,
+              ElementsAre("conv dir=bwd_weights " + shape + "groups=2 w_offset=2"));
+}
+
+TEST(PytorchError, SnippetAloneGivesEveryPass) {
+  const Import read = FromText(
+      "torch.backends.cudnn.allow_tf32 = True\n"
+      "data = torch.randn([1, 4, 5, 6], dtype=torch.float, device='cuda', requires_grad=True)\n"
+      "net = torch.nn.Conv2d(4, 2, kernel_size=[3, 1], padding=[1, 0, 0], stride=[1, 2, 0], "
+      "dilation=[1, 1, 0], groups=1)");
+  ASSERT_EQ(read.cases.size(), 3);
+  EXPECT_EQ(read.cases[0], "conv math=tf32 n=1 c=4 k=2 in=5x6 kernel=3x1 stride=1x2 pad=1x0");
+  EXPECT_THAT(read.remarks, HasSubstr("does not say which pass"));
+}
+
+TEST(CaseLines, AreFoundInCommandsAndJson) {
+  const std::string line = "conv n=1 c=2 k=3 in=4 kernel=1";
+  ExpectCases({
+      {line + "  # why", line},
+      {"$ ./convcheck check \"" + line + "\" --backend onednn:threads=1", line},
+      {R"({"case":")" + line + R"(","verdict":"pass"})", line},
+      {"conv fails with stride=2\n```" + line + "```\n" + line, line},
+  });
+}
+
+TEST(Reading, ErrorsNameTheirCause) {
+  const std::string good = "conv n=1 c=1 k=1 in=3 kernel=1";
+  const auto error_in = [&](const std::string& line) {
+    return From({.files = {Saved("cases", good + "\r\n" + line + "\r\n")}}).remarks;
+  };
+  EXPECT_THAT(error_in(good + " stride=0"), HasSubstr("cases:2: stride=0: must be at least 1"));
+  EXPECT_THAT(error_in(good + " strid=2"), HasSubstr("cases:2: strid=2: unknown key"));
+  EXPECT_THAT(error_in(good + " stride 2"), HasSubstr("cases:2: 'stride': expected key=value"));
+  EXPECT_THAT(error_in("cnov n=1 c=1 in=3"), HasSubstr("cases:2: 'cnov'"));
+  EXPECT_THAT(error_in(std::string(2 << 20, 'x')), HasSubstr("skipped 1: line longer than 1 MiB"));
+  EXPECT_THAT(From({.texts = {good}, .files = {Saved("empty", "# nothing\n")}}).remarks,
+              HasSubstr("error: no case in"));
+  EXPECT_THAT(From({.files = {"absent"}}).remarks, HasSubstr("absent: No such file"));
+  EXPECT_THAT(From({.files = {testing::TempDir()}}).remarks, HasSubstr("Is a directory"));
+}
+
+TEST(Reading, NamesWhatItDoesNotModelEvenForARepeatedCase) {
+  ExpectRemarks({
+      {"ic1oc1iw4kw1\n--attr-post-ops=relu ic1oc1iw4kw1", "line 2: --attr-post-ops=relu changes"},
+      {"--attr-acc-mode=f16 ic1oc1iw4kw1", "--attr-acc-mode=f16"},
+      {"--attr-fpmath=bf16 ic1oc1iw4kw1", "--attr-fpmath=bf16"},
+      {"--dt=f8_e5m2,f32 ic1oc1iw4kw1", "skipped 1: data type 'f8_e5m2'"},
+      {"--batch=absent ic1oc1iw4kw1", "batch file not found (line 1: absent)"},
+      {"MIOpenDriver conv --beta 1", "--beta 1 is not modelled"},
+  });
+}
+
+TEST(Reading, LetsTheCallbacksErrorsThrough) {
+  const auto fail = [](const FoundCase&) { throw InputError("mine"); };
+  EXPECT_THROW(ReadCases({.texts = {"ic1oc1iw4kw1 ic2oc1iw4kw1"}}, fail), InputError);
+}
+
+}  // namespace
+}  // namespace convcheck
