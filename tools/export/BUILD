@@ -42,9 +42,36 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "bug_report",
+    srcs = ["bug_report.cc"],
+    hdrs = ["bug_report.h"],
+    deps = [
+        ":export",
+        "//properties:campaign",
+    ],
+)
+
+cc_library(
+    name = "export_command",
+    srcs = [
+        "export_command.cc",
+    ],
+    hdrs = ["export_command.h"],
+    deps = [
+        ":bug_report",
+        ":export",
+        "//properties:campaign",
+        "//tools/cli:run_options",
+        "//tools/formats:read",
+        "//tools/report",
+    ],
+)
+
 cc_test(
     name = "export_test",
     srcs = [
+        "bug_report_test.cc",
         "export_test.cc",
         "programs_test.cc",
     ],
@@ -55,6 +82,7 @@ cc_test(
         "CUDA_HOME",
     ],
     deps = [
+        ":bug_report",
         ":export",
         "//properties:generator",
         "//tools/formats:equivalence",

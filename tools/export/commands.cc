@@ -1,5 +1,4 @@
 // Writes command lines for the vendors' own drivers: benchdnn and MIOpenDriver.
-#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -91,8 +90,8 @@ std::string ConvolutionFlags(const Case& problem) {
 
 // Pooling and LRN take no "any": it stands for the blocks that a convolution leaves.
 int OnednnChannelBlock(const BackendSpec& pins) {
-  const std::string isa = PinnedIsa(pins).value_or("avx512");
-  return isa.starts_with("avx512") || isa.starts_with("avx10") ? 16 : 8;
+  const std::string isa = PinnedIsa(pins).value_or("AVX512");
+  return isa.starts_with("AVX512") || isa.starts_with("AVX10") ? 16 : 8;
 }
 
 std::string PoolingOrLrnFlags(const Case& problem, const BackendSpec& pins) {
@@ -149,7 +148,8 @@ std::string MiopenConvolution(const Case& problem) {
 }
 
 std::string MiopenPooling(const Case& problem) {
-  Require(problem.x == Placement{} && problem.y == Placement{}, "its pooling takes one dense layout for all tensors");
+  Require(problem.x == Placement{} && problem.y == Placement{},
+          "its pooling takes one dense layout for all tensors");
   for (const Axis& axis : problem.axes) Require(axis.dilation == 1, "its pooling has no dilation");
   const TensorSpec x = SpecOf(problem, Role::kX);
   return fmt::format(" --input {},{}{}{}{} -m {}", ToString(x.shape), ToString(x.strides),
@@ -187,8 +187,7 @@ Exported WriteBenchdnn(const Case& problem, const BackendSpec& backend) {
   Exported exported;
   const BackendSpec pins = Pins(backend, {"onednn"}, {"isa", "threads", "impl"}, exported);
   std::string& text = exported.text;
-  if (const auto isa = PinnedIsa(pins))
-    text += "ONEDNN_MAX_CPU_ISA=" + absl::AsciiStrToUpper(*isa) + " ";
+  if (const auto isa = PinnedIsa(pins)) text += "ONEDNN_MAX_CPU_ISA=" + *isa + " ";
   if (const auto threads = PinnedThreads(pins))
     text += fmt::format("OMP_NUM_THREADS={} ", *threads);
   text += fmt::format("./benchdnn --{}", Name(problem.op));

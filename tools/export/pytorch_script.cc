@@ -1,5 +1,4 @@
 // Writes a Python script that calls torch.nn.functional.
-#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -132,7 +131,7 @@ Exported WritePytorch(const Case& problem, const BackendSpec& backend) {
   blanks.Switch("isa", PinnedIsa(pins).has_value());
   blanks.Switch("threads", PinnedThreads(pins).has_value());
   values["case"] = ToString(problem);
-  values["isa"] = absl::AsciiStrToUpper(PinnedIsa(pins).value_or(""));
+  values["isa"] = PinnedIsa(pins).value_or("");
   values["threads"] = std::to_string(PinnedThreads(pins).value_or(0));
   values["device"] = gpu ? "cuda" : "cpu";
   values["dtype"] =

@@ -49,7 +49,7 @@ BackendSpec Pins(const BackendSpec& backend, std::initializer_list<std::string_v
 std::optional<std::string> PinnedIsa(const BackendSpec& pins) {
   const std::string isa = absl::AsciiStrToLower(TextOption(pins, "isa").value_or("default"));
   if (isa == "default" || isa == "all") return std::nullopt;
-  if (std::ranges::count(kIsas, isa) > 0) return isa;
+  if (std::ranges::count(kIsas, isa) > 0) return absl::AsciiStrToUpper(isa);
   throw InputError("isa=" + isa + ": must be one of " + absl::StrJoin(kIsas, ", "));
 }
 

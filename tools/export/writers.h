@@ -32,7 +32,7 @@ Exported WriteHarnessTest(const Case& problem, const BackendSpec& backend);
 BackendSpec Pins(const BackendSpec& backend, std::initializer_list<std::string_view> names,
                  std::initializer_list<std::string_view> keys, Exported& exported);
 
-// The option isa= as oneDNN spells it, in lower case. Throws InputError for an unknown one.
+// The option isa= as ONEDNN_MAX_CPU_ISA spells it. Throws InputError for an unknown one.
 std::optional<std::string> PinnedIsa(const BackendSpec& pins);
 std::optional<int64_t> PinnedThreads(const BackendSpec& pins);
 

@@ -112,10 +112,11 @@ class BenchdnnReader : public Reader {
       Reset();
       driver_.clear();
     }
-    if (held_.size() >= kHeldDescriptors) Yield();
+    if (own_held_ >= kHeldDescriptors) Yield();
   }
 
   void Yield() override {
+    own_held_ = 0;
     for (const Held& held : std::exchange(held_, {})) {
       const Origin origin{.file = *held.file, .line = held.line};
       const int64_t combinations = held.flags->Combinations(kMaxExpansion + 1);
@@ -178,6 +179,7 @@ class BenchdnnReader : public Reader {
       Refuse(origin, "lists and batch files expand to more than " + std::to_string(kMaxExpansion) +
                          " problems; split the input");
     }
+    if (open_.empty()) ++own_held_;
     if (names_.empty() || names_.back() != origin.file) names_.push_back(origin.file);
     held_.push_back({.op = OperatorFor(descriptor, origin),
                      .descriptor = std::string(descriptor),
@@ -232,6 +234,7 @@ class BenchdnnReader : public Reader {
   std::deque<std::string> names_;  // of the files that held descriptors come from
   std::vector<fs::path> open_;     // the batch files being included, outermost first
   std::vector<fs::path> folders_;  // of the source, then of batch files
+  size_t own_held_ = 0;            // held descriptors of the source itself
   int64_t inclusions_ = 0;
   int64_t included_bytes_ = 0;
   int64_t expansion_ = 0;  // problems beyond one for each descriptor of the source itself

@@ -27,6 +27,7 @@ void SetTypes(const TensorTypes& types, Case& problem, Warnings& warnings) {
   const bool data_gradient = problem.dir == Direction::kBackwardData;
   const bool weight_gradient = problem.dir == Direction::kBackwardWeights;
   problem.dtype = data_gradient ? types.y : types.x;
+  if (problem.dtype == DType::kS32) throw NotModelled("an input in s32 is not modelled");
   if (HasWeights(problem)) {
     problem.out_dtype = data_gradient ? types.x : weight_gradient ? types.w : types.y;
   }

@@ -115,7 +115,7 @@ bool IsDescriptor(std::string_view word) {
   if (!Contains(word, "ic") && !Contains(word, "oc")) return false;
   // Lenient, so that a descriptor with a slip in it is reported and not taken for prose.
   Fields fields;
-  Scan(word, fields);
+  if (Scan(word, fields).empty() && fields.contains("ic") && Contains(word, "n\"")) return true;
   return std::ranges::count_if(fields, [](const auto& field) { return IsKey(field.first); }) >= 2;
 }
 

@@ -69,6 +69,7 @@ TEST(Benchdnn, DeducesAsBenchdnnDoes) {
       {"ic3ih4kh2", "pool mode=max n=2 c=3 in=4x4 kernel=2"},
       {"--lrn --alg=WITHIN mb2ic16ih7ls3alpha1e-4beta0.75k2",
        "lrn n=2 c=16 in=7x7 size=3 mode=within shift=2"},
+      {"--lrn ic3_n\"0d\"", "lrn n=2 c=3 in=1 size=5 alpha=0.0001220703125"},
       {"ic30ls61", "lrn n=2 c=30 in=1 size=61 alpha=0.0001220703125"},
   });
   ExpectRemarks({

@@ -1,0 +1,135 @@
+#include "tools/export/export_command.h"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <utility>
+
+#include "core/case_text.h"
+#include "core/error.h"
+#include "harness/interrupt.h"
+#include "tools/cli/output.h"
+#include "tools/cli/run_options.h"
+#include "tools/export/bug_report.h"
+#include "tools/export/export.h"
+#include "tools/formats/read.h"
+#include "tools/report/text.h"
+
+namespace convcheck {
+namespace {
+
+struct ExportOptions {
+  CaseSources sources;
+  std::string format;
+  CampaignOptions campaign;
+};
+
+std::vector<Case> ReadAll(const CaseSources& sources) {
+  if (sources.texts.empty() && sources.files.empty()) {
+    throw InputError("export needs a CASE or --file; see convcheck export --help");
+  }
+  std::vector<Case> cases;
+  const ReadSummary summary =
+      ReadCases(sources, [&](const FoundCase& found) { cases.push_back(found.problem); });
+  fmt::print(stderr, "{}", ToString(summary));
+  return cases;
+}
+
+ExitCode WriteReproducers(const std::vector<Case>& cases, ExportFormat format,
+                          const std::vector<std::string>& backends) {
+  if (backends.size() > 1) throw InputError("a reproducer pins one --backend");
+  if (cases.size() > 1 && format != ExportFormat::kBenchdnn && format != ExportFormat::kMiopen) {
+    throw InputError(fmt::format(
+        "a program holds one case, and the input has {}; choose one of those that `convcheck "
+        "import` prints, such as: {}",
+        cases.size(), ToString(cases[0])));
+  }
+  std::optional<BackendSpec> backend;
+  if (!backends.empty()) backend = ParseBackendSpec(backends[0]);
+  std::string text;
+  std::set<std::string> notes;
+  for (const Case& problem : cases) {
+    try {
+      const Exported exported = Export(problem, format, backend);
+      text += exported.text;
+      notes.insert(exported.notes.begin(), exported.notes.end());
+    } catch (const InputError& error) {
+      if (cases.size() == 1) throw;
+      throw InputError(fmt::format("{}: {}", ToString(problem), error.what()));
+    }
+  }
+  for (const std::string& note : notes) fmt::print(stderr, "warning: {}\n", note);
+  PrintResult(text);
+  return ExitCode::kNothingNew;
+}
+
+// Known bugs get a report too, since a vendor may not know them, but they are no new finding.
+ExitCode ReportFindings(const std::vector<Finding>& groups, std::span<const KnownBug> bugs,
+                        const Limits& limits) {
+  ExitCode code = ExitCode::kNothingNew;
+  std::set<std::string> reported;
+  for (const Finding& group : groups) {
+    const KnownBug* known = FindKnownBug(bugs, SituationOf(group.original));
+    if (known == nullptr) code = ExitCode::kFinding;
+    // A new failure must not shrink into a known one.
+    const Finding finding =
+        Investigate(group.original, known != nullptr ? std::span<const KnownBug>() : bugs, limits);
+    if (reported.insert(ReplayCommand(finding.minimal)).second)
+      PrintResult(BugReport(finding, known));
+  }
+  return code;
+}
+
+ExitCode WriteReports(const std::vector<Case>& cases, const CampaignOptions& options) {
+  CatchInterrupts();
+  Campaign campaign = CampaignOf(options);
+  for (const Case& problem : cases) RequireWithinMemory(problem, campaign.limits);
+  const std::span<const KnownBug> bugs = std::exchange(campaign.known, {});
+  campaign.jobs = 1;  // the memory limit holds for all jobs together
+  campaign.investigate = false;
+  campaign.next = [&](uint64_t position) {
+    return position < cases.size() ? std::optional(Sample{cases[position]}) : std::nullopt;
+  };
+  std::vector<Observation> results;
+  campaign.on_results = [&](std::span<const Observation> more) {
+    results.insert(results.end(), more.begin(), more.end());
+  };
+  const CampaignReport report = RunCampaign(campaign);
+  const ExitCode code = ExitCodeOf(report, options);
+  if (code == ExitCode::kFinding) return ReportFindings(report.findings, bugs, campaign.limits);
+  fmt::print(stderr, "{}", text::Summary(report));
+  if (code == ExitCode::kNothingNew) PrintResult(CleanReport(results));
+  return code;
+}
+
+ExitCode RunExport(const ExportOptions& options) {
+  const std::optional<ExportFormat> format = FromName<ExportFormat>(options.format);
+  if (!format && options.format != "markdown") {
+    throw InputError(fmt::format("--to {}: must be one of {}, markdown", options.format,
+                                 AllNames<ExportFormat>()));
+  }
+  const std::vector<Case> cases = ReadAll(options.sources);
+  return format ? WriteReproducers(cases, *format, options.campaign.run.backends)
+                : WriteReports(cases, options.campaign);
+}
+
+}  // namespace
+
+Command ExportCommand() {
+  auto options = std::make_shared<ExportOptions>();
+  return {
+      .name = "export",
+      .summary =
+          "Write a case as a vendor's command, a program that checks itself, or a bug report",
+      .example = "convcheck export --file pasted.log --to markdown > report.md",
+      .flags = WithRunFlags(
+          {{"CASE", "A case, or text pasted from another tool", &options->sources.texts},
+           {"--file", "A file of cases or a log; - is standard input", &options->sources.files},
+           {"--to", AllNames<ExportFormat>() + ", or markdown, which checks and shrinks the case",
+            &options->format, true},
+           {"--no-known", "Treat known bugs as new", &options->campaign.no_known}},
+          options->campaign.run),
+      .run = [options] { return RunExport(*options); }};
+}
+
+}  // namespace convcheck
