@@ -89,7 +89,7 @@ __global__ void WarpFunctions(const float* x, float* y, int) {
 }
 
 __global__ void SwapWithinWarp(const float* x, float* y, int) {
-  __shared__ float tile[32];
+  volatile __shared__ float tile[32];
   tile[threadIdx.x] = x[threadIdx.x];
   __syncwarp();
   y[threadIdx.x] = tile[threadIdx.x ^ 1];
@@ -108,8 +108,10 @@ __global__ void StaticFilter(const float* x, float* y, int n) {
   if (threadIdx.x == 0) y[0] = filter[n - 1] + neighbour[0];
 }
 
-__global__ void DynamicFilter(const float* x, float* y, int n) {
-  extern __shared__ float filter[];
+extern __shared__ __align__(16) unsigned char block_memory[];
+
+extern "C" __global__ void __launch_bounds__(32) DynamicFilter(const float* x, float* y, int n) {
+  volatile float* filter = reinterpret_cast<float*>(block_memory);
   if (threadIdx.x < n) filter[threadIdx.x] = x[threadIdx.x];
   __syncthreads();
   if (threadIdx.x == 0) y[0] = filter[n - 1];

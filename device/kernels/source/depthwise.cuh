@@ -42,6 +42,20 @@ struct FixedWindow {
   }
 };
 
+template <int kFilter, int kStrideH, int kStrideW>
+struct Specialised {
+  DEVICE explicit Specialised(const DepthwiseParameters& p)
+      : down{p.h},
+        across{p.w},
+        multiplier(kFilter == kAny ? p.multiplier : 1),
+        taps(down.Taps() * across.Taps()) {}
+
+  FixedWindow<kFilter, kStrideH> down;
+  FixedWindow<kFilter, kStrideW> across;
+  int multiplier;
+  int taps;
+};
+
 struct Item {
   int n;
   int row;

@@ -83,10 +83,7 @@ template <typename T, bool kStorageSums, int kFilter, int kStrideH, int kStrideW
 KERNEL void DepthwiseForward(DepthwiseParameters p, const T* __restrict__ x,
                              const T* __restrict__ w, const T* __restrict__ bias,
                              T* __restrict__ y) {
-  const FixedWindow<kFilter, kStrideH> down{p.h};
-  const FixedWindow<kFilter, kStrideW> across{p.w};
-  const int multiplier = kFilter == kAny ? p.multiplier : 1;
-  const int taps = down.Taps() * across.Taps();
+  const auto [down, across, multiplier, taps] = Specialised<kFilter, kStrideH, kStrideW>(p);
   const T* filters = ShareFilters(w, multiplier * taps);
   if (FirstItem() >= p.items) return;
   const FilterInRegisters<T, kStrideH == kAny ? kAny : kFilter> fixed(filters);
@@ -125,10 +122,7 @@ KERNEL void DepthwiseForward(DepthwiseParameters p, const T* __restrict__ x,
 template <typename T, bool kStorageSums, int kFilter, int kStrideH, int kStrideW>
 KERNEL void DepthwiseDataGradient(DepthwiseParameters p, const T* __restrict__ dy,
                                   const T* __restrict__ w, T* __restrict__ dx) {
-  const FixedWindow<kFilter, kStrideH> down{p.h};
-  const FixedWindow<kFilter, kStrideW> across{p.w};
-  const int multiplier = kFilter == kAny ? p.multiplier : 1;
-  const int taps = down.Taps() * across.Taps();
+  const auto [down, across, multiplier, taps] = Specialised<kFilter, kStrideH, kStrideW>(p);
   const T* filters = ShareFilters(w, multiplier * taps);
   if (FirstItem() >= p.items) return;
   const FilterInRegisters<T, kStrideH == kAny ? kAny : kFilter> fixed(filters);

@@ -60,10 +60,8 @@ DEVICE void SumFixedFilter(const DepthwiseParameters& p, const T* x, const T* dy
 // A team of lanes takes one sum at a time. Short sums get small teams.
 template <typename T, bool kStorageSums, int kStrideH, int kStrideW>
 DEVICE void SumAnyFilter(const DepthwiseParameters& p, const T* x, const T* dy, Wide<T>* partial) {
-  const FixedWindow<kAny, kStrideH> down{p.h};
-  const FixedWindow<kAny, kStrideW> across{p.w};
-  const int taps = p.h.kernel * p.w.kernel;
-  const int count = p.multiplier * (taps + 1);
+  const auto [down, across, multiplier, taps] = Specialised<kAny, kStrideH, kStrideW>(p);
+  const int count = multiplier * (taps + 1);
   int team = warpSize;
   while (team > 1 && p.items <= 4u * team) team /= 2;
   const int lane = threadIdx.x % warpSize;
