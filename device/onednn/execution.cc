@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "device/onednn/declared_numerics.h"
 #include "device/onednn/descriptors.h"
 
 namespace convcheck::onednn {
@@ -180,8 +181,10 @@ class Execution {
       : library_(library),
         main_(library, candidate.primitive, "scratchpad"),
         workspace_(ArgumentDesc(library, candidate.primitive, DNNL_ARG_WORKSPACE)),
-        // Prepacking is for inference, and the reorders are the same in training.
-        repacks_(candidate.variant == "inference") {
+        // Prepacking is for inference, and the reorders are the same in training. Packing that
+        // halves the weights is one-way.
+        repacks_(candidate.variant == "inference" &&
+                 !DeclaredNumerics(problem, candidate.name).weight_limits.even) {
     if (workspace_ && candidate.forward) {
       forward_.emplace(library, candidate.forward, "the forward pass's scratchpad");
       forward_y_ = ArgumentDesc(library, candidate.forward, DNNL_ARG_DST);

@@ -20,6 +20,7 @@ namespace convcheck::onednn {
 namespace {
 
 constexpr int64_t kMostThreads = 1024;
+constexpr int kCachedPrimitives = 1024;  // the library's default
 
 // The library ignores a name that it does not know, and would then run uncapped.
 constexpr std::array kIsaNames = {"sse41",
@@ -87,6 +88,7 @@ std::string ProcessorName() {
 class OnednnBackend final : public Backend {
  public:
   explicit OnednnBackend(const BackendSpec& spec) : spec_(spec), library_(Load(spec)) {
+    library_.file.Bind("dnnl_set_primitive_cache_capacity", set_cache_capacity_);
     const Api& api = library_.api;
     spec_.options["isa"] =
         absl::StripPrefix(api.cpu_isa2str(api.get_effective_cpu_isa()), "cpu_isa_");
@@ -111,6 +113,10 @@ class OnednnBackend final : public Backend {
   std::vector<Implementation> Implementations(const Case& problem) override {
     if (problem.op == Op::kDropout) throw Unsupported("oneDNN has no dropout primitive");
     if (problem.math == MathMode::kHf32) throw Unsupported("oneDNN has no HF32");
+    // The cache's key for an LRN gradient leaves out the forward pass that it belongs to, so with
+    // several of those it would hand out one implementation under another's name.
+    const bool cache_misleads = problem.op == Op::kLrn && problem.dir == Direction::kBackwardData;
+    set_cache_capacity_(cache_misleads ? 0 : kCachedPrimitives);
     std::vector<Implementation> implementations;
     for (const Candidate& candidate : Candidates(library_, problem)) {
       implementations.push_back({.name = candidate.name,
@@ -146,6 +152,7 @@ class OnednnBackend final : public Backend {
 
   BackendSpec spec_;
   Library library_;
+  decltype(&dnnl_set_primitive_cache_capacity) set_cache_capacity_ = nullptr;
 };
 
 }  // namespace
