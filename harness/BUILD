@@ -1,4 +1,4 @@
-load("//tools/build_defs:cc.bzl", "cc_library")
+load("//tools/build_defs:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:from_harness"])
 
@@ -64,5 +64,29 @@ cc_library(
     deps = [
         ":harness",
         "@conda//:gtest",
+    ],
+)
+
+cc_library(
+    name = "broken_backend",
+    testonly = True,
+    srcs = ["broken_backend.cc"],
+    hdrs = ["broken_backend.h"],
+    deps = [
+        "//device/reference",
+        "//reference",
+    ],
+)
+
+cc_test(
+    name = "harness_test",
+    srcs = [
+        "checker_test.cc",
+        "oracle_test.cc",
+    ],
+    main = ":test_main",
+    deps = [
+        ":broken_backend",
+        ":harness",
     ],
 )

@@ -1,0 +1,207 @@
+#include "harness/broken_backend.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <map>
+
+#include "device/reference/reference_backend.h"
+#include "reference/reference.h"
+
+namespace convcheck {
+namespace {
+
+// A fault acts after the right result has been stored.
+struct Scene {
+  const Case& problem;
+  Buffers& buffers;
+  const TensorView& input;
+  const TensorView& output;
+  int64_t cases_before = 0;  // that this process has seen
+  int64_t runs_before = 0;
+};
+
+std::byte* EndOf(const TensorView& tensor) { return tensor.data + SpanInBytes(tensor.spec); }
+void Touch(const std::byte* address) {
+  static_cast<void>(*static_cast<const volatile std::byte*>(address));
+}
+
+void ChangeOutput(const Scene& scene, const std::function<void(Values&)>& change) {
+  Values values = Load(scene.output);
+  change(values);
+  Store(values, scene.output);
+}
+
+// Computes the case again from changed inputs, and with other conventions.
+Values Recomputed(const Scene& scene, const std::function<void(Tensors&)>& change,
+                  const Conventions& conventions = {}) {
+  Tensors inputs;
+  for (const Role role : InputRoles(scene.problem)) inputs[role] = Load(scene.buffers.Tensor(role));
+  change(inputs);
+  return reference::Evaluate(scene.problem, inputs, conventions)
+      .at(OutputRoles(scene.problem).front());
+}
+
+void RoundOperands(const Scene& scene) {
+  const auto round = [](Tensors& inputs) {
+    for (double& value : inputs.at(Role::kX)) value = RoundTo(DType::kF16, value);
+  };
+  Store(Recomputed(scene, round), scene.output);
+}
+
+void IgnoreNan(const Scene& scene) {
+  Store(Recomputed(scene, [](Tensors&) {}, {.nan_in_max = Conventions::NanInMax::kIgnored}),
+        scene.output);
+}
+
+void ChangeMask(const Scene& scene, const std::function<double(const Values&, size_t)>& choose) {
+  const Values mask = Load(scene.buffers.Tensor(Role::kMask));
+  Values changed(mask.size());
+  for (size_t i = 0; i < mask.size(); ++i) changed[i] = choose(mask, i);
+  Store(changed, scene.buffers.Tensor(Role::kMask));
+  Store(Recomputed(scene, [&](Tensors& inputs) { inputs[Role::kMask] = changed; }), scene.output);
+}
+
+void SpoilChannelTail(const Scene& scene) {
+  const Case& problem = scene.problem;
+  const bool strided =
+      std::ranges::any_of(problem.axes, [](const Axis& axis) { return axis.stride > 1; });
+  if (problem.op != Op::kConv || problem.c >= 8 || !strided ||
+      problem.layout != Layout::kChannelsLast)
+    return;
+  ChangeOutput(scene, [](Values& values) { values.back() = values.back() > 0 ? -100 : 100; });
+}
+
+const std::map<std::string, void (*)(const Scene&)> kFaults = {
+    {"none", [](const Scene&) {}},
+    {"last_element",
+     [](const Scene& s) { ChangeOutput(s, [](Values& values) { values.back() += 1; }); }},
+    {"small_strided_nhwc", SpoilChannelTail},
+    {"dropped_product",
+     [](const Scene& s) {
+       Store(Recomputed(s, [](Tensors& inputs) { inputs.at(Role::kX).back() = 0; }), s.output);
+     }},
+    {"rounded_operands", RoundOperands},
+    {"truncated_average",
+     [](const Scene& s) {
+       Values values = Recomputed(s, [](Tensors&) {});
+       for (double& value : values) value = std::trunc(value);
+       Store(values, s.output);
+     }},
+    {"ties_away_from_zero",
+     [](const Scene& s) {
+       Values values = Recomputed(s, [](Tensors&) {});
+       for (double& value : values) value = std::round(value);
+       Store(values, s.output);
+     }},
+    {"zero_initial_maximum",
+     [](const Scene& s) {
+       ChangeOutput(s, [](Values& values) {
+         for (double& value : values) value = value < 0 ? 0 : value;
+       });
+     }},
+    {"ignored_nan", IgnoreNan},
+    {"other_layout",
+     [](const Scene& s) {
+       ChangeOutput(s,
+                    [&](Values& values) { values = ToChannelsLast(s.output.spec.shape, values); });
+     }},
+    {"write_after", [](const Scene& s) { *EndOf(s.output) = std::byte{1}; }},
+    {"write_before", [](const Scene& s) { s.output.data[-3] = std::byte{1}; }},
+    {"read_after", [](const Scene& s) { Touch(EndOf(s.input)); }},
+    {"read_before", [](const Scene& s) { Touch(s.input.data - 1); }},
+    {"workspace_overrun",
+     [](const Scene& s) { s.buffers.Allocate("workspace", 100, 64).data()[101] = std::byte{1}; }},
+    {"write_in_gap",
+     [](const Scene& s) { s.output.data[SizeOf(s.output.spec.dtype)] = std::byte{1}; }},
+    {"changed_input", [](const Scene& s) { *s.input.data ^= std::byte{1}; }},
+    {"last_bit_varies",
+     [](const Scene& s) {
+       if (s.runs_before % 2 == 1) *s.output.data ^= std::byte{1};
+     }},
+    {"abort", [](const Scene&) { std::abort(); }},
+    {"exit", [](const Scene&) { _exit(0); }},
+    {"hang",
+     [](const Scene&) {
+       while (true) pause();
+     }},
+    {"throw", [](const Scene&) { throw std::runtime_error("execution failed"); }},
+    {"decline", [](const Scene&) { throw Unsupported("not today"); }},
+    {"stale_state",
+     [](const Scene& s) {
+       if (s.cases_before > 0) std::abort();
+     }},
+    {"keeps_too_much",
+     [](const Scene& s) {
+       ChangeMask(s, [](const Values& mask, size_t i) { return i % 8 == 0 ? 1 : mask[i]; });
+     }},
+    {"shared_draws",
+     [](const Scene& s) {
+       ChangeMask(s, [](const Values& mask, size_t i) { return mask[i / 2]; });
+     }},
+    {"seed_ignored",
+     [](const Scene& s) {
+       ChangeMask(s, [&](const Values& mask, size_t i) {
+         return mask[(i + s.runs_before) % mask.size()];
+       });
+     }},
+    {"other_mask",
+     [](const Scene& s) { ChangeOutput(s, [](Values& values) { std::ranges::reverse(values); }); }},
+};
+
+// What the implementation admits to, chosen with the option declares=.
+Numerics Declared(const Case& problem, const std::string& declares) {
+  Numerics numerics = PlainNumerics(problem);
+  if (declares == "tf32") numerics.operand_roundoff = 0x1p-11;
+  if (declares == "f16_sums") numerics.accumulator = DType::kF16;
+  if (declares == "nondeterministic") numerics.deterministic = false;
+  if (declares == "ignored_nan") numerics.conventions.nan_in_max = Conventions::NanInMax::kIgnored;
+  return numerics;
+}
+
+class BrokenBackend final : public Backend {
+ public:
+  explicit BrokenBackend(BackendSpec spec) : spec_(std::move(spec)) {}
+
+  BackendInfo Describe() override {
+    return {.spec = spec_, .library = "broken", .version = "1.2.3"};
+  }
+
+  std::vector<Implementation> Implementations(const Case& problem) override {
+    const std::string fault = spec_.options.at("fault");
+    if (fault == "crash_in_listing") std::abort();
+    if (fault == "no_implementation") throw Unsupported("takes nothing");
+    std::vector<Implementation> all(3, ReferenceImplementation(problem));
+    all[0].name = "before";
+    all[2].name = "after";
+    all[1] = {
+        .name = "broken",
+        .numerics = Declared(problem, TextOption(spec_, "declares").value_or("")),
+        .writes_index = fault != "ignored_nan",
+        .run = [this, problem, fault, sound = all[0].run,
+                cases_before = cases_++](Buffers& buffers) {
+          if (fault == "idle") return;
+          sound(buffers);
+          kFaults.at(fault)({problem, buffers, buffers.Tensor(InputRoles(problem).front()),
+                             buffers.Tensor(OutputRoles(problem).front()), cases_before, runs_++});
+        }};
+    return all;
+  }
+
+ private:
+  BackendSpec spec_;
+  int64_t cases_ = 0;
+  int64_t runs_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> MakeBrokenBackend(const BackendSpec& spec) {
+  RequireKnownOptions(spec, {"fault", "declares", "threads"});
+  if (TextOption(spec, "fault") == "unavailable") throw Unavailable("the driver is missing");
+  return std::make_unique<BrokenBackend>(spec);
+}
+
+}  // namespace convcheck

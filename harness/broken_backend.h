@@ -1,0 +1,11 @@
+// For tests: the reference with one deliberate fault, named by the option fault=.
+#pragma once
+
+#include "core/backend.h"
+
+namespace convcheck {
+
+// It offers three implementations: "before" and "after" are sound, and "broken" is between them.
+std::unique_ptr<Backend> MakeBrokenBackend(const BackendSpec& spec);
+
+}  // namespace convcheck
