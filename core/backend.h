@@ -73,6 +73,8 @@ struct BackendInfo {
   std::string library;  // "oneDNN"
   std::string version;  // "3.13.4"
   std::string device;   // the processor, GPU or simulated chip
+  // Added to every time limit, for a backend whose calls may compile or load kernels.
+  double compile_seconds = 0;
 };
 
 class Backend {

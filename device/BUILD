@@ -15,6 +15,11 @@ cc_library(
     hdrs = ["registry.h"],
     deps = [
         "//core",
+        "//device/cudnn",
+        "//device/kernels:gpu_backend",
+        "//device/kernels:simt_backend",
+        "//device/miopen",
+        "//device/npu",
         "//device/onednn",
         "//device/reference",
     ],

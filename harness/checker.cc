@@ -53,6 +53,7 @@ void Checker::EnsureWorker() {
 
 // Goes on in a new worker, from the next implementation, whenever one ends.
 std::vector<Result> Checker::Exchange(Request request, double seconds) {
+  seconds += info_.compile_seconds;
   std::vector<Result> results;
   const auto note_end = [&](Result& result) {
     result.ran_before.assign(history_.begin(), history_.end());

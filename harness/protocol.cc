@@ -22,8 +22,8 @@ auto Fields(T& value) {
     auto& [a, b, c, d, e] = value;
     return std::tie(a, b, c, d, e);
   } else if constexpr (std::is_same_v<Plain, BackendInfo>) {
-    auto& [a, b, c, d] = value;
-    return std::tie(a, b, c, d);
+    auto& [a, b, c, d, e] = value;
+    return std::tie(a, b, c, d, e);
   } else if constexpr (std::is_same_v<Plain, Greeting>) {
     auto& [a, b, c] = value;
     return std::tie(a, b, c);

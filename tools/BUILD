@@ -10,5 +10,6 @@ cc_binary(
         "//harness",
         "//tools/cli:check_commands",
         "//tools/formats:import_command",
+        "//tools/npu",
     ],
 )

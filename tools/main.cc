@@ -3,13 +3,18 @@
 #include "harness/worker.h"
 #include "tools/cli/check_commands.h"
 #include "tools/formats/import_command.h"
+#include "tools/npu/npu_command.h"
 
 int main(int argc, char** argv) {
   using namespace convcheck;
   ServeIfWorker(argc, argv, MakeBackend);
-  const std::vector<Command> commands = {
-      CheckCommand(), FuzzCommand(), EvalCommand(), ImportCommand(), BackendsCommand(),
-  };
+  std::vector<Command> commands;
+  commands.push_back(CheckCommand());
+  commands.push_back(FuzzCommand());
+  commands.push_back(EvalCommand());
+  commands.push_back(ImportCommand());
+  commands.push_back(NpuCommand());
+  commands.push_back(BackendsCommand());
   try {
     return RunCommandLine(commands, argc, argv);
   } catch (const Interrupted&) {

@@ -35,7 +35,8 @@ class CudnnBackend final : public Backend {
     return {.spec = spec_,
             .library = "cuDNN",
             .version = library_.Version(),
-            .device = device_.Description()};
+            .device = device_.Description(),
+            .compile_seconds = 30};
   }
 
   std::vector<Implementation> Implementations(const Case& problem) override {

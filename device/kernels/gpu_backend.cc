@@ -25,7 +25,8 @@ class GpuBackend final : public Backend {
     return {.spec = spec_,
             .library = std::string(kLibraryName),
             .version = std::string(kLibraryVersion),
-            .device = fmt::format("{}, {}", device_.Description(), compiler_.Description())};
+            .device = fmt::format("{}, {}", device_.Description(), compiler_.Description()),
+            .compile_seconds = 30};
   }
 
   std::vector<Implementation> Implementations(const Case& problem) override {

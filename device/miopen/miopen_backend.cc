@@ -21,7 +21,8 @@ class MiopenBackend final : public Backend {
     return {.spec = spec_,
             .library = "MIOpen",
             .version = library_.Version(),
-            .device = device_.Description()};
+            .device = device_.Description(),
+            .compile_seconds = find_ ? 600.0 : 120.0};
   }
 
   std::vector<Implementation> Implementations(const Case& problem) override {
