@@ -76,8 +76,9 @@ class NpuBackend final : public Backend {
       }
       return {{"", *plan_}};
     }
-    NamedPlans plans = {{"", npu::Tile(work, chip_, kernel)}};
+    NamedPlans plans = {{random_plans_ > 0 ? "tiled" : "", npu::Tile(work, chip_, kernel)}};
     if (work.pass == npu::Pass::kWeightGradient) {
+      plans.front().first = "atomic";
       plans.emplace_back("deterministic", npu::Tile(work, chip_, kernel, true));
     }
     // The shape takes part, so that cases with one seed still meet different plans.
