@@ -64,7 +64,7 @@ class SimtBackend final : public Backend {
     return {.spec = spec_,
             .library = std::string(kLibraryName),
             .version = std::string(kLibraryVersion),
-            .device = fmt::format("simulated: warps of {}, {} bytes of shared memory",
+            .device = fmt::format("a simulated GPU (warps of {}, {} bytes of shared memory)",
                                   limits_.warp_size, limits_.shared_bytes)};
   }
 

@@ -59,6 +59,23 @@ struct Strip {
     }
   }
 
+  // Adds what a plane gives the strip through a filter of any shape, tap by tap.
+  template <bool kGradient, typename Down, typename Across>
+  DEVICE void AddFilter(const T* plane, int width, const Down& down, const Across& across, int top,
+                        int own_column, const T* filter) {
+    for (int kw = 0; kw < across.Taps(); ++kw) {
+      const Place column = kGradient ? across.Output(own_column, kw) : across.Input(own_column, kw);
+      for (int kh = 0; column.exists && kh < down.Taps(); ++kh) {
+        const Wide<T> weight = Widen(filter[kh * across.Taps() + kw]);
+#pragma unroll
+        for (int j = 0; j < kStripRows; ++j) {
+          const Place row = kGradient ? down.Output(top + j, kh) : down.Input(top + j, kh);
+          if (row.exists) AddProduct(j, Widen(plane[row.index * width + column.index]), weight);
+        }
+      }
+    }
+  }
+
   DEVICE void Store(T* plane, int height, int width, int top, int column) const {
 #pragma unroll
     for (int j = 0; j < kStripRows; ++j) {
@@ -101,18 +118,8 @@ KERNEL void DepthwiseForward(DepthwiseParameters p, const T* __restrict__ x,
         strip.template AddPatch<kFilter, (kStripRows - 1) * kStrideH + kFilter, 0, 1, -kStrideH>(
             plane, p.h.in, p.w.in, down.Input(top, 0).index, columns, fixed.taps);
       } else {
-        for (int kw = 0; kw < across.Taps(); ++kw) {
-          const Place column = across.Input(item.column, kw);
-          for (int kh = 0; column.exists && kh < down.Taps(); ++kh) {
-            const Wide<T> weight = Widen(filters[m * taps + kh * across.Taps() + kw]);
-#pragma unroll
-            for (int j = 0; j < kStripRows; ++j) {
-              const Place row = down.Input(top + j, kh);
-              if (!row.exists) continue;
-              strip.AddProduct(j, Widen(plane[row.index * p.w.in + column.index]), weight);
-            }
-          }
-        }
+        strip.template AddFilter<false>(plane, p.w.in, down, across, top, item.column,
+                                        filters + m * taps);
       }
       strip.Store(y + OutputPlane(p, item.n, m), p.h.out, p.w.out, top, item.column);
     }
@@ -142,19 +149,8 @@ KERNEL void DepthwiseDataGradient(DepthwiseParameters p, const T* __restrict__ d
                                  down.Output(top, 0).index - kAbove, columns, fixed.taps);
     } else {
       for (int m = 0; m < multiplier; ++m) {
-        const T* plane = dy + OutputPlane(p, item.n, m);
-        for (int kw = 0; kw < across.Taps(); ++kw) {
-          const Place column = across.Output(item.column, kw);
-          for (int kh = 0; column.exists && kh < down.Taps(); ++kh) {
-            const Wide<T> weight = Widen(filters[m * taps + kh * across.Taps() + kw]);
-#pragma unroll
-            for (int j = 0; j < kStripRows; ++j) {
-              const Place row = down.Output(top + j, kh);
-              if (!row.exists) continue;
-              strip.AddProduct(j, Widen(plane[row.index * p.w.out + column.index]), weight);
-            }
-          }
-        }
+        strip.template AddFilter<true>(dy + OutputPlane(p, item.n, m), p.w.out, down, across, top,
+                                       item.column, filters + m * taps);
       }
     }
     strip.Store(dx + InputPlane(p, item.n), p.h.in, p.w.in, top, item.column);
