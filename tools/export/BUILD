@@ -36,6 +36,7 @@ cc_library(
     deps = [
         ":templates",
         "//core",
+        "//device/onednn",
         "//harness",
         "@conda//:absl_strings",
         "@conda//:fmt",

@@ -107,8 +107,7 @@ std::vector<Attachment> AttachmentsFor(const std::string& backend) {
 
 std::string Reproducer(const Observation& seen, const Attachment& attachment) {
   Case problem = seen.problem;
-  // Programs try the other fills by default.
-  if (seen.result.fill == Fill::kSpecial) problem.fill = Fill::kSpecial;
+  problem.fill = seen.result.fill;
   try {
     const std::string code =
         Block(attachment.language, Export(problem, attachment.format, PinnedSpec(seen)).text);

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "core/case_text.h"
-#include "harness/reduction.h"
+#include "device/onednn/declared_numerics.h"
 #include "tools/export/self_check.h"
 #include "tools/export/writers.h"
 
@@ -14,28 +14,6 @@ namespace {
 bool IsLeftToOnednn(const Case& problem, Role role) {
   if (role == Role::kB || role == Role::kDb) return false;
   return LayoutOf(problem, role) == Layout::kAny && PlacementOf(problem, role).strides.empty();
-}
-
-Numerics OnednnNumerics(const Case& problem) {
-  Numerics numerics{
-      .accumulator = DType::kF32,
-      .operand_roundoff = problem.math == MathMode::kTf32 ? 0x1p-10 : 0,
-      .handles_non_finite = problem.op == Op::kPool && problem.pool_mode == PoolMode::kMax,
-      .weight_limits = {.magnitude = 64, .even = true},
-      .conventions = {.nan_in_max = Conventions::NanInMax::kIgnored,
-                      .even_lrn_window = Conventions::EvenLrnWindow::kDropped}};
-  if (problem.dtype == DType::kF64) numerics.accumulator = DType::kF64;
-  if (IsInteger(problem.dtype) || SizeOf(problem.dtype) != 2) return numerics;
-  // In 16 bits, a bias may be added to the stored result, pooling's gradient may add up in place,
-  // and LRN's gradient reads what the forward pass stored.
-  if (problem.op == Op::kDeconv && problem.bias) numerics.stored_partial_sums = 1;
-  if (problem.op == Op::kLrn && problem.dir != Direction::kForward) {
-    numerics.stored_partial_sums = 3 + static_cast<int64_t>(std::min(problem.lrn.beta, 1e3));
-  }
-  if (problem.op == Op::kPool && problem.dir != Direction::kForward) {
-    numerics.stored_partial_sums = static_cast<int64_t>(TermsPerOutput(problem, Role::kDx));
-  }
-  return numerics;
 }
 
 // oneDNN has neither ceil mode nor output padding: the end padding says both.
@@ -121,7 +99,9 @@ Exported WriteOnednnProgram(const Case& problem, const BackendSpec& backend, boo
       .types = {"dnnl_f32", "dnnl_f64", "dnnl_f16", "dnnl_bf16", "dnnl_s8", "dnnl_u8", "dnnl_s32"},
       .any = IsLeftToOnednn};
   Blanks blanks =
-      ProgramBlanks(WithFoldedPadding(problem), OnednnNumerics(problem), library, pins, as_test);
+      ProgramBlanks(WithFoldedPadding(problem),
+                    onednn::DeclaredNumerics(problem, TextOption(pins, "impl").value_or("")),
+                    library, pins, as_test);
   auto& values = blanks.values;
   const bool forward = problem.dir == Direction::kForward;
   blanks.Switch("onednn");

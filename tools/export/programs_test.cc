@@ -131,6 +131,13 @@ TEST(OnednnProgram, PassesOnOtherOperators) {
   }
 }
 
+TEST(OnednnProgram, HoldsTheHarnessDataOfASmallCase) {
+  const std::string source = Source("conv n=1 c=3 k=2 in=5 kernel=2 fill=random",
+                                    ExportFormat::kOnednnCpp, "onednn:threads=1");
+  EXPECT_THAT(source, HasSubstr("w.value = {"));
+  ExpectExit(Compiled(source), 0, "passed");
+}
+
 TEST(OnednnProgram, DoesNotPassWhenNothingRan) {
   ExpectExit(Compiled(Source("pool mode=avg dtype=bf16 n=1 c=1 in=4 kernel=2 fill=special",
                              ExportFormat::kOnednnCpp, "onednn:impl=absent")),

@@ -145,9 +145,9 @@ Exported WritePytorch(const Case& problem, const BackendSpec& backend) {
                                : shown.op == Op::kDropout ? ", kept"
                                                           : "";
   values["magnitude_extra"] = shown.op == Op::kLrn ? ", magnitudes=True" : "";
-  if (shown.fill == Fill::kSpecial) {
-    std::string& literals = values["special_values"];
-    for (const auto& [role, data] : SpecialInputs(shown, numerics)) {
+  if (HasLiteralInputs(shown)) {
+    std::string& literals = values["literal_values"];
+    for (const auto& [role, data] : LiteralInputs(shown, numerics)) {
       literals += fmt::format("{}        \"{}\": [{}],", literals.empty() ? "" : "\n", Name(role),
                               List(data, "inf", "nan", 14));
     }

@@ -15,11 +15,18 @@
 namespace convcheck::exporting {
 namespace {
 
+constexpr int64_t kFewLiterals = 256;
 constexpr int64_t kMostLiterals = 4096;
 constexpr double kTransformFactor = 256;
 
 bool IsMaxPool(const Case& problem) {
   return problem.op == Op::kPool && problem.pool_mode == PoolMode::kMax;
+}
+
+double InputCount(const Case& problem) {
+  double count = 0;
+  for (const Role role : InputRoles(problem)) count += static_cast<double>(CountOf(problem, role));
+  return count;
 }
 
 double MostTerms(const Case& problem) {
@@ -57,7 +64,7 @@ double Roundings(const Case& problem, double terms) {
   if (problem.op != Op::kLrn) return terms + 2;
   // The power multiplies the scale's relative error, and its own grows with the logarithm.
   const Lrn& lrn = problem.lrn;
-  const double largest = std::max(Scale(problem), 7.0);
+  const double largest = std::max(Scale(problem), 15.0);
   const double logarithm = std::max(std::abs(std::log(lrn.shift)),
                                     std::abs(std::log(lrn.shift + lrn.alpha * largest * largest)));
   return (lrn.beta + 1) * (terms + 6 + 4 * logarithm) + terms + 18;
@@ -178,7 +185,7 @@ Blanks SelfCheckBlanks(const Case& problem, const Numerics& numerics) {
   blanks.Switch(Name(problem.dir));
   blanks.Switch(Name(problem.pool_mode), problem.op == Op::kPool);
   blanks.Switch("bias", problem.bias);
-  blanks.Switch("special", problem.fill == Fill::kSpecial);
+  blanks.Switch("literals", HasLiteralInputs(problem));
   blanks.Switch("integer", IsInteger(problem.dtype));
   blanks.values["case"] = ToString(problem);
   blanks.values["seed"] = std::to_string(problem.seed);
@@ -188,13 +195,17 @@ Blanks SelfCheckBlanks(const Case& problem, const Numerics& numerics) {
   return blanks;
 }
 
-Tensors SpecialInputs(const Case& problem, const Numerics& numerics) {
+bool HasLiteralInputs(const Case& problem) {
+  return problem.fill == Fill::kSpecial ||
+         (problem.fill != Fill::kAll && problem.op != Op::kDropout &&
+          InputCount(problem) <= kFewLiterals);
+}
+
+Tensors LiteralInputs(const Case& problem, const Numerics& numerics) {
   Require(problem.op != Op::kDropout, "zeros in fill=special would hide dropout's mask");
-  double count = 0;
-  for (const Role role : InputRoles(problem)) count += static_cast<double>(CountOf(problem, role));
-  Require(count <= kMostLiterals,
+  Require(InputCount(problem) <= kMostLiterals,
           "fill=special is written out as literals, at most 4096; shrink the case first");
-  return MakeInputs(problem, Fill::kSpecial, LimitsFor(problem, numerics));
+  return MakeInputs(problem, problem.fill, LimitsFor(problem, numerics));
 }
 
 std::vector<Role> ProgramRoles(const Case& problem) {
@@ -243,9 +254,9 @@ Blanks ProgramBlanks(const Case& problem, const Numerics& numerics, const Progra
   values["lrn_axes"] = problem.lrn.mode == LrnMode::kAcross
                            ? "1"
                            : Spelled("2", "2, 3", "2, 3, 4")[problem.axes.size() - 1];
-  if (problem.fill == Fill::kSpecial) {
-    for (const auto& [role, data] : SpecialInputs(problem, numerics)) {
-      Append(values["special_values"], "\n  ",
+  if (HasLiteralInputs(problem)) {
+    for (const auto& [role, data] : LiteralInputs(problem, numerics)) {
+      Append(values["literal_values"], "\n  ",
              fmt::format("{}.value = {{{}}};", Name(role), List(data, "INFINITY", "NAN", 13)));
     }
   }

@@ -15,9 +15,12 @@ namespace convcheck::exporting {
 // that of docs/numerics.md for `numerics`, in a form short enough to read.
 Blanks SelfCheckBlanks(const Case& problem, const Numerics& numerics);
 
-// The inputs of fill=special, which a program holds as literals. Throws Inexpressible if they are
-// too many.
-Tensors SpecialInputs(const Case& problem, const Numerics& numerics);
+// Whether a program holds the very inputs that `check` uses, as literals: for fill=special, and for
+// one fill of a small case, where other data might miss the bug.
+bool HasLiteralInputs(const Case& problem);
+
+// Throws Inexpressible if they are too many.
+Tensors LiteralInputs(const Case& problem, const Numerics& numerics);
 
 // The case's inputs and outputs, less indices and masks, and with the y that a gradient may need.
 std::vector<Role> ProgramRoles(const Case& problem);
