@@ -16,6 +16,7 @@ const std::map<std::string_view, AxisValue> kAxisValues = {
     {"stride", [](const Case&, const Axis& axis) { return axis.stride; }},
     {"dilation", [](const Case&, const Axis& axis) { return axis.dilation; }},
     {"pad", [](const Case&, const Axis& axis) { return axis.pad; }},
+    {"output_pad", [](const Case&, const Axis& axis) { return axis.output_pad; }},
     {"pad_end", [](const Case&, const Axis& axis) { return axis.pad_end; }},
     {"tight_pad_end", TightPadEnd},
 };
@@ -40,6 +41,12 @@ std::optional<NumberName> FindLayoutName(std::string_view name) {
   if (property == "strided") {
     return NumberName{[=](const Situation& at, const Axis*) {
       return PlacementOf(at.problem, *role).strides.empty() ? 0 : 1;
+    }};
+  }
+  if (property == "batch_gap") {
+    return NumberName{[=](const Situation& at, const Axis*) {
+      const TensorSpec spec = SpecOf(at.problem, *role);
+      return spec.strides[0] != DenseStrides(spec.shape, Layout::kChannelsFirst)[0];
     }};
   }
   const std::optional<Layout> layout = FromName<Layout>(property);
@@ -106,6 +113,8 @@ std::optional<WordName> FindWordName(std::string_view name) {
   if (name == "out_dtype") {
     return EnumName([](At at) { return DTypeOf(at.problem, OutputRoles(at.problem).front()); });
   }
+  if (name == "x_layout") return EnumName([](At at) { return LayoutOf(at.problem, Role::kX); });
+  if (name == "y_layout") return EnumName([](At at) { return LayoutOf(at.problem, Role::kY); });
   if (name == "verdict") return EnumName([](At at) { return at.result.outcome.verdict; });
   if (name == "fill") return EnumName([](At at) { return at.result.fill; });
   if (name == "buffer") return FreeText([](At at) { return at.result.outcome.buffer; });

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <map>
 
+#include "core/case_text.h"
+#include "core/random.h"
 #include "device/reference/reference_backend.h"
 #include "reference/reference.h"
 
@@ -64,7 +66,7 @@ void ChangeMask(const Scene& scene, const std::function<double(const Values&, si
   Store(Recomputed(scene, [&](Tensors& inputs) { inputs[Role::kMask] = changed; }), scene.output);
 }
 
-void SpoilChannelTail(const Scene& scene) {
+void SpoilSmallStridedNhwc(const Scene& scene) {
   const Case& problem = scene.problem;
   const bool strided =
       std::ranges::any_of(problem.axes, [](const Axis& axis) { return axis.stride > 1; });
@@ -74,11 +76,21 @@ void SpoilChannelTail(const Scene& scene) {
   ChangeOutput(scene, [](Values& values) { values.back() = values.back() > 0 ? -100 : 100; });
 }
 
+// Any two cases then disagree, and no result is linear.
+void AddCaseHash(const Scene& scene) {
+  uint64_t hash = 0;
+  for (const char letter : ToString(scene.problem)) hash = RandomBits(hash, letter);
+  ChangeOutput(scene, [&](Values& values) {
+    for (double& value : values) value += static_cast<double>(Between(hash, 1, 1000));
+  });
+}
+
 const std::map<std::string, void (*)(const Scene&)> kFaults = {
     {"none", [](const Scene&) {}},
     {"last_element",
      [](const Scene& s) { ChangeOutput(s, [](Values& values) { values.back() += 1; }); }},
-    {"small_strided_nhwc", SpoilChannelTail},
+    {"depends_on_the_case", AddCaseHash},
+    {"small_strided_nhwc", SpoilSmallStridedNhwc},
     {"dropped_product",
      [](const Scene& s) {
        Store(Recomputed(s, [](Tensors& inputs) { inputs.at(Role::kX).back() = 0; }), s.output);

@@ -91,3 +91,45 @@ cc_test(
         "//device/reference",
     ],
 )
+
+cc_test(
+    name = "properties_test",
+    srcs = [
+        "campaign_test.cc",
+        "condition_test.cc",
+        "generator_test.cc",
+    ],
+    main = "//harness:test_main",
+    deps = [
+        ":campaign",
+        ":generator",
+        ":laws",
+        "//harness:broken_backend",
+    ],
+)
+
+cc_test(
+    name = "onednn_test",
+    srcs = ["onednn_test.cc"],
+    main = "//harness:test_main",
+    deps = [
+        ":campaign",
+        ":laws",
+        ":suite",
+        "//device/onednn",
+    ],
+)
+
+# The same properties on 25 times the cases, with no ISA cap. New vendor bugs make it fail.
+# Choose other cases with --test_env=CONVCHECK_TEST_SEED=N.
+sh_test(
+    name = "onednn_hunt",
+    timeout = "eternal",
+    srcs = [":onednn_test"],
+    args = ["--gtest_filter=Onednn.*"],
+    env = {
+        "CONVCHECK_TEST_ISA": "all",
+        "CONVCHECK_TEST_SCALE": "25",
+    },
+    tags = ["manual"],
+)

@@ -41,11 +41,15 @@ std::string RunsOf(const Answers& answers, Answer wanted) {
   return fmt::format("{}", fmt::join(runs, ", "));
 }
 
-void Phrase(const std::string& name, const Answers& answers, Phrases& phrases) {
+void Phrase(const std::string& name, int64_t plainest, const Answers& answers, Phrases& phrases) {
   const auto fails = [](const auto& each) { return each.second == Answer::kFails; };
   const auto failing = std::ranges::count_if(answers, fails);
   const auto first = std::ranges::find_if(answers, fails);
-  if (answers.size() < 2) return;
+  const bool some_pass =
+      std::ranges::any_of(answers, [](const auto& each) { return each.second == Answer::kPasses; });
+  // That a pointwise kernel takes only a kernel of 1 says nothing about its fault.
+  const bool takes_no_other = !some_pass && failing == 1 && first->first == plainest;
+  if (answers.size() < 2 || takes_no_other) return;
   if (failing == std::ssize(answers)) {
     phrases.any.push_back(name);
   } else if (std::all_of(first, answers.end(), fails)) {
@@ -84,7 +88,7 @@ class Explainer {
         if (const std::optional<Answer> answer = Try(knob.with(value)))
           answers.emplace(value, *answer);
       }
-      Phrase(knob.name, answers, phrases_);
+      Phrase(knob.name, knob.plainest, answers, phrases_);
     }
   }
 
@@ -97,7 +101,7 @@ class Explainer {
       if (threads == *present || prober_.IsSpent()) continue;
       answers[threads] = prober_.Ask(failure_.problem, *WithThreads(backend, threads));
     }
-    Phrase("threads", answers, phrases_);
+    Phrase("threads", 1, answers, phrases_);
   }
 
   template <NamedEnum Enum>

@@ -15,7 +15,7 @@ std::pair<int64_t, int64_t> Complexity(const Case& problem) {
   int64_t features = std::ssize(problem.axes);
   for (const bool has :
        {problem.dtype != plain.dtype, problem.out_dtype.has_value(), problem.math != plain.math,
-        problem.layout != plain.layout, problem.bias, problem.ceil, problem.seed != 0,
+        problem.bias, problem.ceil, problem.seed != 0,
         problem.lrn.alpha != 1 && problem.op == Op::kLrn, problem.lrn.beta != plain.lrn.beta,
         problem.lrn.shift != plain.lrn.shift}) {
     features += has ? 1 : 0;
@@ -60,6 +60,8 @@ Dims ValuesBelow(const Knob& knob) {
 
 using Change = std::function<void(Case&)>;
 
+// The layout stays. Once sizes are 1 the layouts coincide, and a change would hide which one
+// matters.
 void AddFeatureChanges(std::vector<Change>& changes) {
   changes.insert(
       changes.end(),
@@ -70,7 +72,6 @@ void AddFeatureChanges(std::vector<Change>& changes) {
          to.out_dtype.reset();
          to.dtype = DType::kF32;
        },
-       [](Case& to) { to.layout = Layout::kChannelsFirst; },
        [](Case& to) { to.lrn.alpha = to.op == Op::kLrn ? 1 : to.lrn.alpha; },
        [](Case& to) { to.lrn.beta = Lrn{}.beta; }, [](Case& to) { to.lrn.shift = Lrn{}.shift; }});
   for (const auto placement : {&Case::x, &Case::w, &Case::y}) {

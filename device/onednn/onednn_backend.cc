@@ -85,13 +85,25 @@ std::string ProcessorName() {
   return "CPU";
 }
 
+std::string EffectiveIsa(const Library& library) {
+  const Api& api = library.api;
+  return std::string(absl::StripPrefix(api.cpu_isa2str(api.get_effective_cpu_isa()), "cpu_isa_"));
+}
+
+// ISAs do not form a chain. A cap at AVX-512 would switch off the AVX-VNNI kernels, so on a
+// processor with both only "all" repeats an uncapped run.
+std::string CapThatRepeats(const BackendSpec& spec, const std::string& effective) {
+  if ((!effective.starts_with("avx512") && !effective.starts_with("avx10")) ||
+      __builtin_cpu_supports("avxvnni") == 0)
+    return effective;
+  return absl::AsciiStrToLower(TextOption(spec, "isa").value_or("all"));
+}
+
 class OnednnBackend final : public Backend {
  public:
   explicit OnednnBackend(const BackendSpec& spec) : spec_(spec), library_(Load(spec)) {
     library_.file.Bind("dnnl_set_primitive_cache_capacity", set_cache_capacity_);
-    const Api& api = library_.api;
-    spec_.options["isa"] =
-        absl::StripPrefix(api.cpu_isa2str(api.get_effective_cpu_isa()), "cpu_isa_");
+    spec_.options["isa"] = CapThatRepeats(spec, EffectiveIsa(library_));
     if (library_.version.cpu_runtime == DNNL_RUNTIME_OMP) {
       int (*max_threads)() = nullptr;
       library_.file.Bind("omp_get_max_threads", max_threads);
@@ -107,7 +119,7 @@ class OnednnBackend final : public Backend {
     return {.spec = spec_,
             .library = "oneDNN",
             .version = fmt::format("{}.{}.{}", version.major, version.minor, version.patch),
-            .device = ProcessorName()};
+            .device = fmt::format("{} ({})", ProcessorName(), EffectiveIsa(library_))};
   }
 
   std::vector<Implementation> Implementations(const Case& problem) override {

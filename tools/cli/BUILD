@@ -49,3 +49,16 @@ cc_library(
         "//tools/formats:read",
     ],
 )
+
+sh_test(
+    name = "cli_test",
+    srcs = ["cli_test.sh"],
+    args = [
+        "$(rootpath //tools:convcheck)",
+        "$(rootpath //reference:testdata/pytorch-operators.jsonl)",
+    ],
+    data = [
+        "//reference:testdata/pytorch-operators.jsonl",
+        "//tools:convcheck",
+    ],
+)

@@ -94,7 +94,8 @@ std::string Results(std::span<const Observation> results, std::span<const KnownB
     const Line line{seen.result.impl.name, seen.result.outcome.verdict, Remarks(seen, known), {}};
     auto same = std::ranges::find_if(lines, [&](const Line& other) {
       return other.name == line.name && other.verdict == line.verdict &&
-             other.remarks == line.remarks;
+             other.remarks == line.remarks &&
+             other.variants.empty() == seen.result.impl.variant.empty();
     });
     if (same == lines.end()) same = lines.insert(same, line);
     if (!seen.result.impl.variant.empty()) same->variants.push_back(seen.result.impl.variant);
