@@ -67,9 +67,10 @@ class LibraryCall<Status(Arguments...)> {
 };
 
 // A member with the name and the type of a declared C function, so that the two cannot disagree.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a name.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a name.
 #define CONVCHECK_LIBRARY_CALL(name) \
   gpu::LibraryCall<decltype(::name)> name { *this, #name }
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Shares a C handle such as cudnnTensorDescriptor_t.
 template <typename Handle>
