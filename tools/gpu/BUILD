@@ -1,3 +1,4 @@
+load("@conda//:prefix.bzl", "PREFIX")
 load("//tools/build_defs:cc.bzl", "cc_binary", "cc_library", "cc_test")
 
 exports_files(["find_cudnn"])
@@ -38,4 +39,33 @@ cc_test(
         ":contest",
         "//device/miopen",
     ],
+)
+
+PROGRAMS = [
+    ":benchmark",
+    "//properties/gpu:gpu_test",
+    "//properties/kernels:kernels_test",
+    "//tools:convcheck",
+]
+
+# Everything that needs a GPU, for a machine without Bazel. The stand-ins are left out.
+genrule(
+    name = "bundle",
+    testonly = True,
+    srcs = PROGRAMS + [
+        "make_bundle",
+        "run",
+    ],
+    outs = ["convcheck-gpu.tar.gz"],
+    cmd = "$(location make_bundle) $@ '{}' $(location run) {}".format(
+        PREFIX,
+        " ".join(["$(location {})".format(program) for program in PROGRAMS]),
+    ),
+)
+
+sh_test(
+    name = "bundle_test",
+    srcs = ["bundle_test.sh"],
+    args = ["$(rootpath :bundle)"],
+    data = [":bundle"],
 )
