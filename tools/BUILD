@@ -9,6 +9,7 @@ cc_binary(
         "//device:registry",
         "//harness",
         "//tools/cli:check_commands",
+        "//tools/export:export_command",
         "//tools/formats:import_command",
         "//tools/npu",
     ],

@@ -2,6 +2,7 @@
 #include "harness/interrupt.h"
 #include "harness/worker.h"
 #include "tools/cli/check_commands.h"
+#include "tools/export/export_command.h"
 #include "tools/formats/import_command.h"
 #include "tools/npu/npu_command.h"
 
@@ -13,6 +14,7 @@ int main(int argc, char** argv) {
   commands.push_back(FuzzCommand());
   commands.push_back(EvalCommand());
   commands.push_back(ImportCommand());
+  commands.push_back(ExportCommand());
   commands.push_back(NpuCommand());
   commands.push_back(BackendsCommand());
   try {
