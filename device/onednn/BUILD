@@ -16,6 +16,9 @@ cc_library(
         "library.cc",
         "library.h",
         "onednn_backend.cc",
+        "version2.cc",
+        "version2.h",
+        "version2_abi.h",
     ],
     hdrs = ["onednn_backend.h"],
     deps = [

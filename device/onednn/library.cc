@@ -3,21 +3,31 @@
 #include <fmt/format.h>
 
 #include "core/backend.h"
+#include "device/onednn/version2.h"
 
 namespace convcheck::onednn {
+namespace {
+
+Api Bind(const DynamicLibrary& file) {
+  Api api;
+#define CONVCHECK_BIND(name) file.Bind("dnnl_" #name, api.name);
+  CONVCHECK_ONEDNN_FUNCTIONS(CONVCHECK_BIND)
+#undef CONVCHECK_BIND
+  return api;
+}
+
+}  // namespace
 
 Library LoadLibrary(const std::string& path) {
   Library library{.file = DynamicLibrary(path)};
   decltype(&dnnl_version) version = nullptr;
   library.file.Bind("dnnl_version", version);
   library.version = *version();
-  if (library.version.major != 3) {
-    throw Unavailable(fmt::format("{} is oneDNN {}.{}, and convcheck needs 3.x", path,
+  if (library.version.major != 2 && library.version.major != 3) {
+    throw Unavailable(fmt::format("{} is oneDNN {}.{}, and convcheck needs 2.x or 3.x", path,
                                   library.version.major, library.version.minor));
   }
-#define CONVCHECK_BIND(name) library.file.Bind("dnnl_" #name, library.api.name);
-  CONVCHECK_ONEDNN_FUNCTIONS(CONVCHECK_BIND)
-#undef CONVCHECK_BIND
+  library.api = library.version.major == 2 ? version2::Adapt(library.file) : Bind(library.file);
   const Api& api = library.api;
   library.engine = Create(library, "creating a CPU engine", api.engine_create, api.engine_destroy,
                           dnnl_cpu, size_t{0});

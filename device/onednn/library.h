@@ -54,7 +54,7 @@ namespace convcheck::onednn {
   F(stream_destroy)                                       \
   F(stream_wait)
 
-// The functions of version 3, without their prefix.
+// The functions of version 3, without their prefix. For version 2 they are adapters.
 struct Api {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name cannot stand in parentheses
 #define CONVCHECK_DECLARE(name) decltype(&dnnl_##name) name = nullptr;
