@@ -10,6 +10,21 @@ embedded_files(
 )
 
 cc_library(
+    name = "files",
+    srcs = ["files.cc"],
+    hdrs = [
+        "files.h",
+        "json_fields.h",
+    ],
+    linkopts = ["-licuuc"],
+    deps = [
+        "//harness",
+        "@conda//:json",
+        "@conda//:xxhash",
+    ],
+)
+
+cc_library(
     name = "known_bugs",
     srcs = [
         "condition.cc",
@@ -23,7 +38,37 @@ cc_library(
     ],
     deps = [
         ":bug_files",
-        "//harness:oracle",
-        "@conda//:json",
+        ":files",
     ],
+)
+
+cc_library(
+    name = "replay",
+    srcs = ["replay.cc"],
+    hdrs = ["replay.h"],
+    deps = [":known_bugs"],
+)
+
+cc_library(
+    name = "store",
+    srcs = [
+        "npy.cc",
+        "record.cc",
+        "store.cc",
+        "store_index.cc",
+        "store_index.h",
+        "verify.cc",
+    ],
+    hdrs = [
+        "npy.h",
+        "record.h",
+        "store.h",
+        "verify.h",
+    ],
+    deps = [":files"],
+)
+
+filegroup(
+    name = "corpus",
+    srcs = glob(["corpus/**"]),
 )

@@ -18,7 +18,7 @@ struct Campaign {
   std::function<std::optional<Sample>(uint64_t position)> next;
   bool vary_threads = false;  // use the samples' thread counts where a backend leaves them open
   std::vector<BackendSpec> backends;
-  std::span<const KnownBug> known;
+  KnownBugs known;
   Limits limits;
   int64_t jobs = 1;
   bool investigate = true;  // shrink and explain the first failure of each group

@@ -77,7 +77,7 @@ TEST(Campaign, GivesTheSameResultsForAnyNumberOfJobs) {
 TEST(Campaign, AKnownBugExcusesOnlyItsOwnConditionAndVersions) {
   const auto run = [](const KnownBug& bug) {
     Campaign campaign = Hunt(2);
-    campaign.known = {&bug, 1};
+    campaign.known = {bug};
     return RunCampaign(campaign);
   };
   const CampaignReport excused = run(KnownWhen("c < 8 && any(stride > 1)"));

@@ -11,6 +11,7 @@ cc_binary(
         "//tools/cli:check_commands",
         "//tools/export:export_command",
         "//tools/formats:import_command",
+        "//tools/golden:commands",
         "//tools/npu",
     ],
 )

@@ -4,6 +4,7 @@
 #include "tools/cli/check_commands.h"
 #include "tools/export/export_command.h"
 #include "tools/formats/import_command.h"
+#include "tools/golden/commands.h"
 #include "tools/npu/npu_command.h"
 
 int main(int argc, char** argv) {
@@ -15,6 +16,8 @@ int main(int argc, char** argv) {
   commands.push_back(EvalCommand());
   commands.push_back(ImportCommand());
   commands.push_back(ExportCommand());
+  commands.push_back(GoldenCommand());
+  commands.push_back(BugsCommand());
   commands.push_back(NpuCommand());
   commands.push_back(BackendsCommand());
   try {

@@ -30,6 +30,7 @@ cc_library(
     deps = [
         ":command",
         "//device:registry",
+        "//golden:files",
         "//properties:campaign",
         "//tools/report",
     ],
@@ -47,8 +48,11 @@ cc_library(
     deps = [
         ":run_options",
         "//tools/formats:read",
+        "//tools/golden:campaign_extras",
     ],
 )
+
+exports_files(["expect.sh"])
 
 sh_test(
     name = "cli_test",
@@ -58,6 +62,7 @@ sh_test(
         "$(rootpath //reference:testdata/pytorch-operators.jsonl)",
     ],
     data = [
+        "expect.sh",
         "//reference:testdata/pytorch-operators.jsonl",
         "//tools:convcheck",
     ],

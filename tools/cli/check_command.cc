@@ -8,6 +8,8 @@
 #include "tools/cli/output.h"
 #include "tools/cli/run_options.h"
 #include "tools/formats/read.h"
+#include "tools/golden/save_known.h"
+#include "tools/golden/version_table.h"
 #include "tools/report/json_lines.h"
 #include "tools/report/text.h"
 
@@ -61,8 +63,14 @@ ExitCode Check(const CheckOptions& options) {
   campaign.on_results = [&](std::span<const Observation> results) {
     PrintResult((options.campaign.json ? json::Results : text::Results)(results, campaign.known));
   };
+  VersionTable versions;
+  versions.Watch(campaign);
+  KnownBugWriter writer(options.campaign.save_known);
+  writer.Watch(campaign);
   const CampaignReport report = RunCampaign(campaign);
+  if (!options.campaign.json) PrintResult(versions.Text());
   PrintReport(report, options.shrink, options.campaign.json);
+  fmt::print(stderr, "{}", writer.Save(report.findings));
   return ExitCodeOf(report, options.campaign);
 }
 

@@ -2,25 +2,9 @@
 # Runs the real binary as a user does: arguments in; output and exit code out.
 set -uo pipefail
 
-convcheck=$PWD/$1
 vectors=$PWD/$2
-cd "$TEST_TMPDIR" || exit 1
-failures=0
-
-fail() {
-  echo "FAILED: $*"
-  failures=$((failures + 1))
-}
-
-# expect CODE TEXT ARGUMENT...: the command exits with CODE and prints TEXT.
-expect() {
-  local code=$1 text=$2 status=0
-  shift 2
-  "$convcheck" "$@" >out 2>err || status=$?
-  [[ $status == "$code" ]] && grep -qF -- "$text" out err && return
-  fail "convcheck $* gave $status, expected $code and '$text'"
-  cat out err
-}
+# shellcheck source=tools/cli/expect.sh
+source tools/cli/expect.sh "$1"
 
 conv='conv n=1 c=4 k=4 in=8x8'
 onednn=onednn:isa=avx2,threads=1
@@ -103,4 +87,4 @@ for worker in "${workers[@]}"; do
 done
 
 expect 0 'ready, default: onednn:' backends
-exit $((failures > 0))
+finish

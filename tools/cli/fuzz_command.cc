@@ -13,6 +13,8 @@
 #include "tools/cli/check_commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/run_options.h"
+#include "tools/golden/save_known.h"
+#include "tools/golden/version_table.h"
 #include "tools/report/json_lines.h"
 
 namespace convcheck {
@@ -118,7 +120,7 @@ class ProgressLine {
   double shown_at_ = 0;
 };
 
-CampaignReport Search(const FuzzOptions& options) {
+CampaignReport Search(const FuzzOptions& options, VersionTable& versions, KnownBugWriter& writer) {
   const Domain domain = DomainOf(options);
   const Shard shard = ParseShard(options.shard);
   Campaign campaign = CampaignOf(options.campaign);
@@ -145,13 +147,19 @@ CampaignReport Search(const FuzzOptions& options) {
       PrintResult(json::Results({&seen, 1}, campaign.known));
     }
   };
+  versions.Watch(campaign);
+  writer.Watch(campaign);
   return RunCampaign(campaign);
 }
 
 ExitCode Fuzz(const FuzzOptions& options) {
   CatchInterrupts();
-  const CampaignReport report = Search(options);
+  VersionTable versions;
+  KnownBugWriter writer(options.campaign.save_known);
+  const CampaignReport report = Search(options, versions, writer);
+  if (!options.campaign.json) PrintResult(versions.Text());
   PrintReport(report, /*with_findings=*/true, options.campaign.json);
+  fmt::print(stderr, "{}", writer.Save(report.findings));
   return ExitCodeOf(report, options.campaign);
 }
 

@@ -10,6 +10,7 @@
 
 #include "core/error.h"
 #include "device/registry.h"
+#include "golden/files.h"
 
 namespace convcheck {
 namespace {
@@ -42,6 +43,9 @@ std::vector<Flag> WithCampaignFlags(std::vector<Flag> flags, CampaignOptions& op
   flags.insert(flags.end(),
                {{"--jobs", "Cases checked at once (default: one for each core)", &options.jobs},
                 {"--json", "Print one JSON object a line", &options.json},
+                {"--known", "A folder of your own known bugs, repeatable", &options.known},
+                {"--save-known", "Write each new finding to this folder as a known bug",
+                 &options.save_known},
                 {"--no-known", "Treat known bugs as new", &options.no_known}});
   return flags;
 }
@@ -96,7 +100,9 @@ Campaign CampaignOf(const CampaignOptions& options) {
     throw InputError(fmt::format("--jobs {}: must be from 1 to {}", campaign.jobs, kMostJobs));
   }
   campaign.backends = ChosenBackends(options.run);
-  if (!options.no_known) campaign.known = BuiltInBugs();
+  // First, so that --known may name it too and a bad path costs no run.
+  if (options.save_known) CreateFolder(*options.save_known);
+  if (!options.no_known) campaign.known = LoadKnownBugs(options.known);
   return campaign;
 }
 

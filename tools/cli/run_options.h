@@ -20,9 +20,12 @@ struct CampaignOptions {
   std::optional<int64_t> jobs;
   bool json = false;
   bool no_known = false;
+  std::vector<std::string> known;
+  std::optional<std::string> save_known;
 };
 
-// `flags`, followed by --backend, --max-memory and --timeout; and by --jobs, --json and --no-known.
+// `flags`, followed by --backend, --max-memory and --timeout; and by --jobs, --json and the flags
+// about known bugs.
 std::vector<Flag> WithRunFlags(std::vector<Flag> flags, RunOptions& options);
 std::vector<Flag> WithCampaignFlags(std::vector<Flag> flags, CampaignOptions& options);
 

@@ -84,7 +84,7 @@ ExitCode WriteReports(const std::vector<Case>& cases, const CampaignOptions& opt
   CatchInterrupts();
   Campaign campaign = CampaignOf(options);
   for (const Case& problem : cases) RequireWithinMemory(problem, campaign.limits);
-  const std::span<const KnownBug> bugs = std::exchange(campaign.known, {});
+  const KnownBugs bugs = std::exchange(campaign.known, {});
   campaign.jobs = 1;  // the memory limit holds for all jobs together
   campaign.investigate = false;
   campaign.next = [&](uint64_t position) {
@@ -127,6 +127,7 @@ Command ExportCommand() {
            {"--file", "A file of cases or a log; - is standard input", &options->sources.files},
            {"--to", AllNames<ExportFormat>() + ", or markdown, which checks and shrinks the case",
             &options->format, true},
+           {"--known", "A folder of your own known bugs, repeatable", &options->campaign.known},
            {"--no-known", "Treat known bugs as new", &options->campaign.no_known}},
           options->campaign.run),
       .run = [options] { return RunExport(*options); }};

@@ -1,0 +1,53 @@
+load("//tools/build_defs:cc.bzl", "cc_library")
+
+package(default_visibility = ["//:from_tools"])
+
+# Printing needs no speed, and optimising it takes long.
+UNOPTIMISED = [
+    "-O0",
+    "-U_FORTIFY_SOURCE",
+]
+
+# What `check` and `fuzz` call.
+cc_library(
+    name = "campaign_extras",
+    srcs = [
+        "save_known.cc",
+        "version_table.cc",
+    ],
+    hdrs = [
+        "save_known.h",
+        "version_table.h",
+    ],
+    copts = UNOPTIMISED,
+    deps = [
+        "//golden:files",
+        "//properties:campaign",
+        "//tools/report",
+    ],
+)
+
+cc_library(
+    name = "commands",
+    srcs = [
+        "bugs_command.cc",
+        "golden_command.cc",
+        "json_output.cc",
+        "json_output.h",
+    ],
+    hdrs = ["commands.h"],
+    copts = UNOPTIMISED,
+    deps = [
+        "//golden:replay",
+        "//golden:store",
+        "//tools/cli:run_options",
+        "//tools/formats:read",
+    ],
+)
+
+sh_binary(
+    name = "update_corpus",
+    srcs = ["update_corpus.sh"],
+    args = ["$(rootpath //tools:convcheck)"],
+    data = ["//tools:convcheck"],
+)

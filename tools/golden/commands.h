@@ -1,0 +1,11 @@
+// The commands `golden record|verify` and `bugs list|replay`.
+#pragma once
+
+#include "tools/cli/command.h"
+
+namespace convcheck {
+
+Command GoldenCommand();
+Command BugsCommand();
+
+}  // namespace convcheck

@@ -1,0 +1,213 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/case_text.h"
+#include "core/error.h"
+#include "golden/store.h"
+#include "harness/interrupt.h"
+#include "tools/cli/output.h"
+#include "tools/cli/run_options.h"
+#include "tools/formats/read.h"
+#include "tools/golden/commands.h"
+#include "tools/golden/json_output.h"
+#include "tools/report/text.h"
+
+namespace convcheck {
+namespace {
+
+struct GoldenOptions {
+  std::string store;
+  bool json = false;
+  RunOptions run;
+
+  CaseSources sources;
+  int64_t most_values = kDefaultMostValues;
+  bool prune = false;
+
+  std::vector<std::string> known;
+  bool no_known = false;
+};
+
+// Beside JSON it goes to standard error, so that every line of the output parses.
+void PrintSummary(const GoldenOptions& options, const std::string& text) {
+  if (options.json) {
+    fmt::print(stderr, "{}", text);
+  } else {
+    PrintResult(text);
+  }
+}
+
+std::vector<Case> CasesToRecord(const GoldenOptions& options, const Limits& limits) {
+  if (options.sources.texts.empty() && options.sources.files.empty()) {
+    throw InputError("golden record needs a CASE or --file; see convcheck golden record --help");
+  }
+  std::vector<Case> cases;
+  const ReadSummary summary = ReadCases(options.sources, [&](const FoundCase& found) {
+    for (const Case& filled : WithEachFill(found.problem)) {
+      RequireWithinMemory(filled, limits);
+      cases.push_back(filled);
+    }
+  });
+  fmt::print(stderr, "{}", ToString(summary));
+  return cases;
+}
+
+ExitCode RecordAll(const GoldenOptions& options) {
+  const std::vector<std::string>& backends = options.run.backends;
+  if (backends.size() > 1) throw InputError("golden record takes one --backend");
+  if (options.most_values < 1) {
+    throw InputError(fmt::format("--max-values {}: must be at least 1", options.most_values));
+  }
+  const Limits limits = LimitsOf(options.run);
+  const std::vector<Case> cases = CasesToRecord(options, limits);
+  Checker checker(ParseBackendSpec(backends.empty() ? "onednn" : backends[0]), limits);
+  PrepareStore(options.store);
+  CatchInterrupts();
+
+  std::vector<GoldenRecord> records;
+  int64_t failed = 0;
+  for (const Case& problem : cases) {
+    Recording recording = Record(problem, checker, options.most_values);
+    const Observation seen{problem, checker.Info(), recording.result};
+    if (options.json) {
+      PrintResult(json::Recorded(seen, recording.record.has_value()));
+    } else if (!recording.record) {
+      PrintResult(text::Results({&seen, 1}, {}));
+    }
+    failed += IsFinding(seen.result.outcome.verdict) ? 1 : 0;
+    if (recording.record) records.push_back(std::move(*recording.record));
+  }
+
+  const int64_t recorded = std::ssize(records);
+  PrintSummary(options, fmt::format("{}: {} recorded, {} failed, {} unsupported\n",
+                                    text::Backend(checker.Info()), recorded, failed,
+                                    std::ssize(cases) - recorded - failed));
+  if (recorded == 0) return failed > 0 ? ExitCode::kFinding : ExitCode::kNothingChecked;
+  // A backend that has begun to fail must not cost the records that show it.
+  const bool prunes = options.prune && failed == 0;
+  const StoreChange change = WriteStore(options.store, std::move(records),
+                                        prunes ? OtherRecords::kDrop : OtherRecords::kKeep);
+  PrintSummary(options,
+               fmt::format("{}: {} added, {} replaced, {} unchanged, {} dropped\n", options.store,
+                           change.added, change.replaced, change.unchanged, change.dropped));
+  return failed > 0 ? ExitCode::kFinding : ExitCode::kNothingNew;
+}
+
+struct VerifyTally {
+  std::map<Match, int64_t> matches;
+  std::map<std::string, int64_t> unjudged;  // by verdict and reason
+  int64_t known = 0;
+  int64_t records_judged = 0;
+};
+
+std::string ResultLine(const Observation& seen, std::optional<Match> match, const KnownBug* bug) {
+  const Outcome& outcome = seen.result.outcome;
+  const bool is_wrong = match == Match::kWrong;
+  std::string line = fmt::format("  {:<16} {}", match ? Name(*match) : Name(outcome.verdict),
+                                 ToString(seen.result.impl));
+  const auto add = [&](std::string_view separator, std::string_view part) {
+    if (!part.empty()) line.append(line.ends_with(' ') ? "" : separator).append(part);
+  };
+  if (bug != nullptr) add(": ", "known bug " + bug->id);
+  if (is_wrong) add(": ", Name(outcome.verdict));
+  add(": ", outcome.detail);
+  add("; ", outcome.where);
+  return line + '\n';
+}
+
+void VerifyOne(const GoldenRecord& record, Checker& checker, const KnownBugs& known, bool as_json,
+               VerifyTally& tally) {
+  std::string text = as_json ? "" : ToString(record.problem) + '\n';
+  bool judged = false;
+  for (const auto& [result, match] : Verify(record, checker)) {
+    const Observation seen{record.problem, checker.Info(), result};
+    const KnownBug* bug = FindKnownBug(known, SituationOf(seen));
+    text += as_json ? json::Verified(seen, match, known) : ResultLine(seen, match, bug);
+    judged = judged || match;
+    if (bug != nullptr) {
+      ++tally.known;
+    } else if (match) {
+      ++tally.matches[*match];
+    } else {
+      ++tally.unjudged[fmt::format("{}: {}", Name(result.outcome.verdict), result.outcome.detail)];
+    }
+  }
+  tally.records_judged += judged ? 1 : 0;
+  PrintResult(text);
+}
+
+std::string Summary(const BackendInfo& backend, size_t records, const VerifyTally& tally) {
+  std::string text = fmt::format("\n{}: {} of {} records judged\n", text::Backend(backend),
+                                 tally.records_judged, records);
+  for (const auto& [match, count] : tally.matches) {
+    text += fmt::format("  {:>7} {}\n", count, Name(match));
+  }
+  if (tally.known > 0) text += fmt::format("  {:>7} wrong by a known bug\n", tally.known);
+  for (const auto& [why, count] : tally.unjudged) text += fmt::format("  {:>7} {}\n", count, why);
+  return text;
+}
+
+ExitCode VerifyAll(const GoldenOptions& options) {
+  const Limits limits = LimitsOf(options.run);
+  const std::vector<GoldenRecord> records = ReadStore(options.store);
+  const KnownBugs known = options.no_known ? KnownBugs() : LoadKnownBugs(options.known);
+  const std::vector<BackendSpec> backends = ChosenBackends(options.run);
+  CatchInterrupts();
+  bool is_wrong = false;
+  size_t idle = 0;
+  for (const BackendSpec& backend : backends) {
+    Checker checker(backend, limits);
+    VerifyTally tally;
+    for (const GoldenRecord& record : records) {
+      VerifyOne(record, checker, known, options.json, tally);
+    }
+    PrintSummary(options, Summary(checker.Info(), records.size(), tally));
+    is_wrong = is_wrong || tally.matches.contains(Match::kWrong);
+    idle += tally.records_judged == 0 ? 1 : 0;
+  }
+  if (is_wrong) return ExitCode::kFinding;
+  const bool are_named = !options.run.backends.empty();
+  return idle == backends.size() || (are_named && idle > 0) ? ExitCode::kNothingChecked
+                                                            : ExitCode::kNothingNew;
+}
+
+}  // namespace
+
+Command GoldenCommand() {
+  auto options = std::make_shared<GoldenOptions>();
+  const Flag store = {"--store", "The store's folder", &options->store, /*required=*/true};
+  const Flag as_json = {"--json", "Print one JSON object a line", &options->json};
+  const Command record = {
+      .name = "record",
+      .summary = "Store a backend's outputs for a list of cases",
+      .example = "convcheck golden record --store goldens 'conv n=1 c=8 k=8 in=7x5 kernel=3'",
+      .flags = WithRunFlags(
+          {store,
+           {"CASE", "A case, or text pasted from another tool", &options->sources.texts},
+           {"--file", "A file of cases or a log, repeatable; - is standard input",
+            &options->sources.files},
+           {"--max-values", "Keep a hash and this many samples of a larger output (default 16384)",
+            &options->most_values},
+           {"--prune", "Drop the store's other records, unless a case fails", &options->prune},
+           as_json},
+          options->run),
+      .run = [options] { return RecordAll(*options); }};
+  const Command verify = {
+      .name = "verify",
+      .summary = "Compare every implementation of a backend with a store",
+      .example = "convcheck golden verify --store goldens --backend onednn:isa=avx2",
+      .flags =
+          WithRunFlags({store,
+                        {"--known", "A folder of your own known bugs, repeatable", &options->known},
+                        {"--no-known", "Treat known bugs as new", &options->no_known},
+                        as_json},
+                       options->run),
+      .run = [options] { return VerifyAll(*options); }};
+  return {.name = "golden",
+          .summary = "Record outputs, and verify backends against them",
+          .subcommands = {record, verify}};
+}
+
+}  // namespace convcheck
