@@ -40,6 +40,8 @@ dnnl_status_t DescribeTensor(Init* init, dnnl_memory_desc_t* handle, int rank, S
   if (type == dnnl_f64) throw Unsupported("oneDNN 2 has no f64 on the CPU");
   MemoryDesc desc{};
   const dnnl_status_t status = init(&desc, rank, shape, type, placement);
+  // Early versions take the stride of an axis of size 1 for an overlap.
+  if (status == dnnl_invalid_arguments) throw Unsupported("oneDNN 2 rejects these strides");
   return status == dnnl_success ? CloneTensor(handle, reinterpret_cast<Tensor>(&desc)) : status;
 }
 
@@ -149,6 +151,8 @@ void AdaptPrimitiveDescs(Api& api) {
     dnnl_primitive_desc_t reorder = nullptr;
     const dnnl_status_t status = native.reorder_primitive_desc_create(&reorder, from, from_engine,
                                                                       to, to_engine, attributes);
+    // Early versions add the terms for an s8 input only to weights in a few dense layouts.
+    if (status == dnnl_unimplemented) throw Unsupported("oneDNN 2 cannot pack from this layout");
     if (status != dnnl_success) return status;
     return HandOut({.all = {PrimitiveDesc(reorder, native.primitive_desc_destroy)}}, handle);
   };
