@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <iostream>
 
 #include "core/error.h"
@@ -37,6 +38,28 @@ void AddCommands(const std::vector<Command>& commands, CLI::App& parent, const C
   }
 }
 
+bool HasFlag(const Command& command, std::string_view name) {
+  return std::ranges::count(command.flags, name, &Flag::name) > 0 ||
+         std::ranges::any_of(command.subcommands,
+                             [&](const Command& inner) { return HasFlag(inner, name); });
+}
+
+// Last first, as CLI11 wants them. Pasted text such as "--conv ic8oc8ih4kh3" starts like a flag,
+// which a blank before it prevents.
+std::vector<std::string> Arguments(const std::vector<Command>& commands, int argc,
+                                   const char* const* argv) {
+  std::vector<std::string> arguments;
+  for (int i = argc - 1; i > 0; --i) {
+    const auto command = std::ranges::find(commands, argv[1], &Command::name);
+    const std::string text = argv[i];
+    const bool is_pasted = command != commands.end() && text.starts_with("--") &&
+                           text.find_first_of(" \t\n") != std::string::npos &&
+                           !HasFlag(*command, text.substr(0, text.find_first_of("= \t\n")));
+    arguments.push_back(is_pasted ? " " + text : text);
+  }
+  return arguments;
+}
+
 int Fail(const std::exception& error, ExitCode code) {
   std::cerr << "convcheck: " << error.what() << '\n';
   return static_cast<int>(code);
@@ -51,7 +74,7 @@ int RunCommandLine(const std::vector<Command>& commands, int argc, const char* c
   const Command* chosen = nullptr;
   AddCommands(commands, app, chosen);
   try {
-    app.parse(argc, argv);
+    app.parse(Arguments(commands, argc, argv));
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : static_cast<int>(ExitCode::kBadInput);
   }
