@@ -1,5 +1,6 @@
 #include "golden/known_bugs.h"
 
+#include <absl/strings/match.h>
 #include <fmt/format.h>
 #include <fnmatch.h>
 
@@ -137,11 +138,23 @@ KnownBugs LoadKnownBugs(std::span<const std::string> folders) {
   return bugs;
 }
 
+bool IsAbout(const KnownBug& bug, const BackendInfo& backend) {
+  return absl::EqualsIgnoreCase(bug.library, backend.library);
+}
+
+bool ListsVersion(std::span<const std::string> versions, const BackendInfo& backend) {
+  return std::ranges::any_of(versions, [&](const std::string& version) {
+    return (backend.version + ".").starts_with(version + ".");
+  });
+}
+
 bool IsAffected(const KnownBug& bug, const BackendInfo& backend) {
-  return bug.library == backend.library &&
-         std::ranges::any_of(bug.affected, [&](const std::string& version) {
-           return (backend.version + ".").starts_with(version + ".");
-         });
+  return IsAbout(bug, backend) && ListsVersion(bug.affected, backend);
+}
+
+bool IsClear(const KnownBug& bug, const BackendInfo& backend) {
+  return IsAbout(bug, backend) && !IsAffected(bug, backend) &&
+         (ListsVersion(bug.fixed, backend) || ListsVersion(bug.unaffected, backend));
 }
 
 bool NamesImplementation(const KnownBug& bug, const ImplId& impl) {

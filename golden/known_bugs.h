@@ -55,7 +55,12 @@ const KnownBugs& BuiltInBugs();
 // built-in one with its id. Throws InputError.
 KnownBugs LoadKnownBugs(std::span<const std::string> folders);
 
+// Whether the backend is the entry's library, in whatever letter case.
+bool IsAbout(const KnownBug& bug, const BackendInfo& backend);
+bool ListsVersion(std::span<const std::string> versions, const BackendInfo& backend);
 bool IsAffected(const KnownBug& bug, const BackendInfo& backend);
+// Whether the entry lists the version as fixed or unaffected.
+bool IsClear(const KnownBug& bug, const BackendInfo& backend);
 bool NamesImplementation(const KnownBug& bug, const ImplId& impl);
 
 // Whether the bug would account for this result, were it a finding.

@@ -34,7 +34,7 @@ std::string IsaOf(const BackendSpec& spec) {
 // An ISA option is only a cap, so a backend starts on a processor that falls short of it.
 void RequireSameSetting(const KnownBug& bug, const BugExample& example, ExampleReplay& replay) {
   const BackendInfo& backend = replay.backend;
-  if (backend.library != bug.library) {
+  if (!IsAbout(bug, backend)) {
     throw Unavailable(fmt::format("it needs {}, and this is {}", bug.library, backend.library));
   }
   const std::string isa = IsaOf(example.backend);
@@ -55,10 +55,14 @@ Result RunOnce(const KnownBug& bug, const Case& problem, Checker& checker) {
   std::optional<Result> pass;
   std::string obstacle =
       fmt::format("no implementation named {} takes the case", fmt::join(bug.impls, " or "));
-  for (const Result& listed : checker.List(problem)) {
+  const std::vector<Result> offered = checker.List(problem);
+  const auto is_named = [&](const Result& listed) { return NamesImplementation(bug, listed.impl); };
+  // A version without the bug may lack the implementation too. Its others then stand in.
+  const bool runs_all = IsClear(bug, checker.Info()) && std::ranges::none_of(offered, is_named);
+  for (const Result& listed : offered) {
     if (listed.outcome.verdict == Verdict::kUnsupported) throw Unavailable(listed.outcome.detail);
     if (IsFinding(listed.outcome.verdict)) return listed;
-    if (!NamesImplementation(bug, listed.impl)) continue;
+    if (!runs_all && !is_named(listed)) continue;
     Result result = checker.Probe(problem, listed.impl);
     if (IsFinding(result.outcome.verdict) && !Covers(bug, {problem, checker.Info(), result})) {
       // This would be news, so it is confirmed as any finding is.
@@ -101,6 +105,11 @@ ExampleReplay Run(const KnownBug& bug, const BugExample& example,
     if (!example.reliable) {
       throw Unavailable(fmt::format("it fails only now and then, and {} passes prove nothing",
                                     kTriesIfUnreliable));
+    }
+    if (bug.status == BugStatus::kTranscribed && IsAffected(bug, replay.backend)) {
+      throw Unavailable(
+          "it passes on a version that it was reported for, so it needs something "
+          "that the example or this machine lacks");
     }
     replay.state =
         bug.status == BugStatus::kDocumented ? ReplayState::kDocumented : ReplayState::kFixed;

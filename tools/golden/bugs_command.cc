@@ -96,6 +96,8 @@ std::string Headline(const KnownBug& bug, const BugReplay& replay) {
       fmt::format("{} on {} {}", InWords(replay.state), bug.library, first.backend.version);
   if (replay.state == ReplayState::kReproduces) {
     text += fmt::format(": {} in {}", Name(first.result.outcome.verdict), first.result.impl.name);
+  } else if (ListsVersion(bug.unaffected, first.backend)) {
+    text += " (it is listed as unaffected)";
   } else if (bug.status == BugStatus::kTranscribed) {
     text += " (only transcribed: its example has not been seen to fail)";
   }
