@@ -1,4 +1,5 @@
-load("//tools/build_defs:cc.bzl", "cc_library")
+load("@conda//:prefix.bzl", "PREFIX")
+load("//tools/build_defs:cc.bzl", "cc_library", "cc_test")
 load("//tools/build_defs:embed.bzl", "embedded_files")
 
 package(default_visibility = ["//:from_golden"])
@@ -50,25 +51,56 @@ cc_library(
 )
 
 cc_library(
-    name = "store",
+    name = "record",
     srcs = [
         "npy.cc",
         "record.cc",
-        "store.cc",
-        "store_index.cc",
-        "store_index.h",
         "verify.cc",
     ],
     hdrs = [
         "npy.h",
         "record.h",
-        "store.h",
         "verify.h",
     ],
     deps = [":files"],
 )
 
+cc_library(
+    name = "store",
+    srcs = [
+        "store.cc",
+        "store_index.cc",
+        "store_index.h",
+    ],
+    hdrs = ["store.h"],
+    # A line of JSON costs little beside running its case, and optimising the parser takes long.
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    deps = [":record"],
+)
+
 filegroup(
     name = "corpus",
     srcs = glob(["corpus/**"]),
+)
+
+cc_test(
+    name = "golden_test",
+    srcs = [
+        "corpora_test.cc",
+        "known_bugs_test.cc",
+        "store_test.cc",
+        "test_backends.cc",
+    ],
+    data = [":corpus"] + glob(["bugs/*.json"]),
+    env = {"CONVCHECK_ENV": PREFIX},
+    main = "//harness:test_main",
+    deps = [
+        ":replay",
+        ":store",
+        "//device:registry",
+        "//harness:broken_backend",
+    ],
 )

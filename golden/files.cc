@@ -41,7 +41,7 @@ void WriteThrough(const fs::path& path, std::string_view bytes, Publisher publis
 
 }  // namespace
 
-std::string Checksum(std::string_view bytes) {
+std::string HashOf(std::string_view bytes) {
   return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
 }
 

@@ -10,7 +10,7 @@
 namespace convcheck {
 
 // XXH3, 64 bits, as 16 hexadecimal digits.
-std::string Checksum(std::string_view bytes);
+std::string HashOf(std::string_view bytes);
 
 // Refuses a larger file, and anything but a regular one, without reading it.
 std::string ReadFile(const std::filesystem::path& path, int64_t most_bytes);

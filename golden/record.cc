@@ -48,13 +48,13 @@ GoldenOutput Keep(const Case& problem, Role role, const Values& values, int64_t 
 }  // namespace
 
 std::string TensorChecksum(const Case& problem, Role role, const Values& values) {
-  return Checksum(ToNpy(DTypeOf(problem, role), ShapeOf(problem, role), values));
+  return HashOf(ToNpy(DTypeOf(problem, role), ShapeOf(problem, role), values));
 }
 
 std::string InputsChecksum(const Case& problem, const Tensors& inputs) {
   std::string checksums;
   for (const auto& [role, values] : inputs) checksums += TensorChecksum(problem, role, values);
-  return Checksum(checksums);
+  return HashOf(checksums);
 }
 
 std::vector<Case> WithEachFill(const Case& problem) {

@@ -31,6 +31,7 @@ namespace {
 
 constexpr int kFormat = 1;
 constexpr std::string_view kExtension = ".npy";
+constexpr std::string_view kSeal = R"(,"checksum":)";
 constexpr size_t kChecksumLength = 16;
 
 // Each calls visit(key, field, default). These are the format's defaults, not the structs'.
@@ -94,7 +95,7 @@ std::string Text(const Json& object) {
   return object.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-std::string FileName(std::string_view bytes) { return Checksum(bytes).append(kExtension); }
+std::string FileName(std::string_view bytes) { return HashOf(bytes).append(kExtension); }
 
 Json WriteOutput(const Case& problem, Role role, const GoldenOutput& output, StoreImage& image) {
   const auto file = [&](DType dtype, const Dims& shape, const Values& values) {
@@ -141,7 +142,11 @@ GoldenOutput ReadOutput(const Case& problem, Role role, const Json& object,
   return output;
 }
 
-// A line's checksum is that of its JSON without spaces, so line endings do not matter.
+// A line's last field is the checksum of the bytes before it.
+std::string Sealed(std::string_view start) {
+  return fmt::format(R"({}{}"{}"}})", start, kSeal, HashOf(start));
+}
+
 std::string WriteRecord(const GoldenRecord& record, StoreImage& image) {
   Json line = {{"case", ToString(record.problem)},
                {"recipe",
@@ -160,14 +165,16 @@ std::string WriteRecord(const GoldenRecord& record, StoreImage& image) {
   for (const auto& [role, output] : record.outputs) {
     line["outputs"][std::string(Name(role))] = WriteOutput(record.problem, role, output, image);
   }
-  line["checksum"] = Checksum(Text(line));
-  return Text(line) + '\n';
+  std::string text = Text(line);
+  text.pop_back();
+  return Sealed(text) + '\n';
 }
 
-GoldenRecord ReadRecord(Json line, const TensorReader& read) {
-  const auto checksum = Field<std::string>(line, "checksum");
-  line.erase("checksum");
-  if (Checksum(Text(line)) != checksum) throw InputError("it does not match its checksum");
+GoldenRecord ReadRecord(std::string_view text, const TensorReader& read) {
+  if (Sealed(text.substr(0, text.rfind(kSeal))) != text) {
+    throw InputError("it does not match its checksum");
+  }
+  const Json line = ParseJsonObject(text);
   const auto recipe = Field<Json>(line, "recipe");
   const auto from = Field<Json>(line, "provenance");
   GoldenRecord record{
@@ -219,13 +226,13 @@ std::vector<GoldenRecord> ReadIndex(std::string_view index, const TensorReader& 
     ++number;
     if (absl::StripAsciiWhitespace(line).empty()) continue;
     try {
-      const Json object = ParseJsonObject(line);
       if (promised) {
-        records.push_back(ReadRecord(object, read));
+        records.push_back(ReadRecord(absl::StripAsciiWhitespace(line), read));
         if (!cases.insert(ToString(records.back().problem)).second) {
           throw InputError("its case is there twice");
         }
       } else {
+        const Json object = ParseJsonObject(line);
         RequireFormat(object, kFormat);
         promised = Field<size_t>(object, "records");
       }

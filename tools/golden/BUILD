@@ -1,3 +1,4 @@
+load("@conda//:prefix.bzl", "PREFIX")
 load("//tools/build_defs:cc.bzl", "cc_library")
 
 package(default_visibility = ["//:from_tools"])
@@ -50,4 +51,15 @@ sh_binary(
     srcs = ["update_corpus.sh"],
     args = ["$(rootpath //tools:convcheck)"],
     data = ["//tools:convcheck"],
+)
+
+sh_test(
+    name = "commands_test",
+    srcs = ["commands_test.sh"],
+    args = ["$(rootpath //tools:convcheck)"],
+    data = [
+        "//tools:convcheck",
+        "//tools/cli:expect.sh",
+    ],
+    env = {"CONVCHECK_ENV": PREFIX},
 )

@@ -94,8 +94,8 @@ Json EntryOf(const Finding& finding, const std::set<std::string>& cases) {
   if (!result.confirmed) example["reliable"] = false;
   const Terms when = Clauses(problem);
   // It depends on all that the entry covers, so that saving one finding twice gives one file.
-  const std::string covered = Checksum(fmt::format("{} {} {} {} {}", backend.library,
-                                                   backend.version, result.impl.name, when, cases));
+  const std::string covered = HashOf(fmt::format("{} {} {} {} {}", backend.library, backend.version,
+                                                 result.impl.name, when, cases));
   const std::string separator = finding.conditions.empty() ? "" : "; ";
   return {{"format", 1},
           {"id", fmt::format("{}-{}-{:.8}", backend.spec.name, Name(problem.op), covered)},
