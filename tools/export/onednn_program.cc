@@ -1,4 +1,4 @@
-// Writes a C++ program that calls oneDNN 3 through its C API.
+// Writes a C++ program that calls oneDNN through its C API.
 #include <fmt/format.h>
 
 #include <filesystem>
@@ -75,6 +75,14 @@ std::string InputDescriptors(const Case& problem) {
                      std::string("dhw").substr(kMaxRank - problem.axes.size()));
 }
 
+// By the library's file name, since no library is loaded and the file may be on another machine.
+bool IsVersion2(const BackendSpec& pins) {
+  std::error_code ignored;
+  const std::string name =
+      std::filesystem::weakly_canonical(TextOption(pins, "lib").value_or(""), ignored).filename();
+  return (name + ".").find(".so.2.") != std::string::npos;
+}
+
 std::string BuildCommand(const BackendSpec& pins, bool as_test) {
   std::string search;
   if (const auto library = TextOption(pins, "lib")) {
@@ -94,9 +102,19 @@ Exported WriteOnednnProgram(const Case& problem, const BackendSpec& backend, boo
   Require(problem.math != MathMode::kHf32, "oneDNN has no hf32");
   Exported exported;
   const BackendSpec pins = Pins(backend, {"onednn"}, {"isa", "threads", "impl", "lib"}, exported);
+  const bool is_version2 = IsVersion2(pins);
+  if (is_version2) {
+    Require(problem.dtype != DType::kF64 && problem.out_dtype != DType::kF64 &&
+                problem.math == MathMode::kStrict,
+            "oneDNN 2 has neither f64 nor tf32 on the CPU");
+    Require(problem.op != Op::kLrn ||
+                SpecOf(problem, Role::kX).strides == SpecOf(problem, Role::kY).strides,
+            "the LRN of oneDNN 2 has one layout for x and y");
+  }
   const ProgramLibrary library{
       .name = "oneDNN",
-      .types = {"dnnl_f32", "dnnl_f64", "dnnl_f16", "dnnl_bf16", "dnnl_s8", "dnnl_u8", "dnnl_s32"},
+      .types = {"dnnl_f32", is_version2 ? "dnnl_data_type_undef" : "dnnl_f64", "dnnl_f16",
+                "dnnl_bf16", "dnnl_s8", "dnnl_u8", "dnnl_s32"},
       .any = IsLeftToOnednn};
   Blanks blanks =
       ProgramBlanks(WithFoldedPadding(problem),
@@ -105,6 +123,8 @@ Exported WriteOnednnProgram(const Case& problem, const BackendSpec& backend, boo
   auto& values = blanks.values;
   const bool forward = problem.dir == Direction::kForward;
   blanks.Switch("onednn");
+  blanks.Switch("version2", is_version2);
+  values["variable_prefix"] = is_version2 ? "DNNL" : "ONEDNN";
   values["math"] = Name(problem.math);
   blanks.Switch("needs_forward", !forward && !HasWeights(problem));
   blanks.Switch("isa", PinnedIsa(pins).has_value());

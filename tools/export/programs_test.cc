@@ -131,6 +131,21 @@ TEST(OnednnProgram, PassesOnOtherOperators) {
   }
 }
 
+TEST(OnednnProgram, IsWrittenForVersion2WhenThatIsPinned) {
+  const std::vector<std::string> library = Found("tools/install-onednn --if-present 2.3");
+  if (library.empty()) GTEST_SKIP() << "no oneDNN 2.3: run tools/install-onednn 2.3";
+  const std::string folder = ShellWord(fs::path(library[0]).parent_path().string());
+  const auto program = [&](const std::string& line) {
+    return Compiled(
+        Source(line, ExportFormat::kOnednnCpp, "onednn:isa=sse41,threads=1,lib=" + library[0]),
+        fmt::format("-I{0}/../include {0}/libdnnl.so.2 -Wl,-rpath,{0} -ldl", folder));
+  };
+  // oneDNN's commit 9b877a2aa7 mended this.
+  ExpectExit(program("deconv dtype=u8 layout=nhwc n=1 c=1 k=1 in=2x1 kernel=1 stride=2x1"), 1,
+             " of reordered w, which has ");
+  ExpectExit(program("pool dir=bwd_data mode=max layout=any n=1 c=9 in=5x6 kernel=3"), 0, "passed");
+}
+
 TEST(OnednnProgram, HoldsTheHarnessDataOfASmallCase) {
   const std::string source = Source("conv n=1 c=3 k=2 in=5 kernel=2 fill=random",
                                     ExportFormat::kOnednnCpp, "onednn:threads=1");
