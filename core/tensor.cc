@@ -1,5 +1,7 @@
 #include "core/tensor.h"
 
+#include <cstring>
+
 #include "core/checked.h"
 
 namespace convcheck {
@@ -11,6 +13,38 @@ Dims Prepend(int64_t first, int64_t second, Dims spatial) {
 }
 
 bool IsWeights(Role role) { return role == Role::kW || role == Role::kDw; }
+
+// ForEachElement, with axes that follow one another in memory joined into longer rows.
+template <typename Visitor>
+void ForEachAddress(const TensorView& tensor, Visitor visit) {
+  Dims shape = {1};
+  Dims strides = {1};
+  for (size_t axis = 0; axis < tensor.spec.shape.size(); ++axis) {
+    const int64_t size = tensor.spec.shape[axis];
+    const int64_t stride = tensor.spec.strides[axis];
+    if (size == 1) continue;
+    if (shape.back() == 1 || strides.back() == size * stride) {
+      shape.back() *= size;
+      strides.back() = stride;
+    } else {
+      shape.push_back(size);
+      strides.push_back(stride);
+    }
+  }
+  const int64_t bytes = SizeOf(tensor.spec.dtype);
+  std::byte* data = tensor.data;
+  ForEachElement(shape, strides,
+                 [=](int64_t position, int64_t offset) { visit(position, data + offset * bytes); });
+}
+
+template <typename Element>
+void LoadAs(const TensorView& tensor, double* values) {
+  ForEachAddress(tensor, [values](int64_t position, const std::byte* address) {
+    Element element;
+    std::memcpy(&element, address, sizeof element);
+    values[position] = element;
+  });
+}
 
 }  // namespace
 
@@ -91,20 +125,26 @@ int64_t SpanInBytes(const TensorSpec& spec) {
 }
 
 Values Load(const TensorView& tensor) {
-  const TensorSpec& spec = tensor.spec;
-  Values values(CheckedProduct(spec.shape));
-  const int64_t bytes = SizeOf(spec.dtype);
-  ForEachElement(spec.shape, spec.strides, [&](int64_t position, int64_t offset) {
-    values[position] = LoadElement(spec.dtype, tensor.data + offset * bytes);
-  });
+  const DType dtype = tensor.spec.dtype;
+  Values values(CheckedProduct(tensor.spec.shape));
+  if (dtype == DType::kF32) {
+    LoadAs<float>(tensor, values.data());
+  } else if (dtype == DType::kS32) {
+    LoadAs<int32_t>(tensor, values.data());
+  } else {
+    ForEachAddress(tensor, [&](int64_t position, const std::byte* address) {
+      values[position] = LoadElement(dtype, address);
+    });
+  }
   return values;
 }
 
 void Store(const Values& values, const TensorView& tensor) {
-  const TensorSpec& spec = tensor.spec;
-  const int64_t bytes = SizeOf(spec.dtype);
-  ForEachElement(spec.shape, spec.strides, [&](int64_t position, int64_t offset) {
-    StoreElement(spec.dtype, values[position], tensor.data + offset * bytes);
+  const DType dtype = tensor.spec.dtype;
+  ForEachAddress(tensor, [dtype, from = values.data()](int64_t position, std::byte* address) {
+    if (dtype != DType::kF32) return StoreElement(dtype, from[position], address);
+    const auto element = static_cast<float>(from[position]);
+    std::memcpy(address, &element, sizeof element);
   });
 }
 

@@ -28,6 +28,8 @@ std::shared_ptr<std::byte> MapGuarded(int64_t capacity) {
   if (mprotect(mapping.get() + kGuardBytes, capacity, PROT_READ | PROT_WRITE) != 0) {
     throw std::bad_alloc();
   }
+  madvise(mapping.get() + kGuardBytes, capacity,
+          MADV_HUGEPAGE);  // fewer faults, where it is heeded
   return mapping;
 }
 

@@ -6,6 +6,7 @@
 #include "core/case_text.h"
 #include "core/error.h"
 #include "core/tensor.h"
+#include "harness/checksum.h"
 
 namespace convcheck {
 namespace {
@@ -16,6 +17,22 @@ std::string InBinaryUnits(double bytes) {
     bytes /= 1024;
   }
   return fmt::format("{:.4g} TiB", bytes);
+}
+
+double MemoryForChecksum(const Case& problem) {
+  constexpr double kBytesPerPosition = 64;
+  const ConvForm form = FormOf(problem);
+  double bytes = 0;
+  for (const Role role : {form.image, form.grid, form.filter}) {
+    const Dims shape = ShapeOf(problem, role);
+    const int64_t plane = CountOf(problem, role) / (shape[0] * shape[1]);
+    const double copies = LayoutOf(problem, role) == Layout::kAny ? 2 : 1;
+    const double kept =
+        role == form.result ? sizeof(int64_t) * static_cast<double>(form.groups) : 0;
+    bytes += copies * static_cast<double>(SpanInBytes(SpecOf(problem, role))) +
+             (kBytesPerPosition + kept) * static_cast<double>(plane);
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -36,18 +53,26 @@ double MemoryNeeded(const Case& problem) {
     }
   };
   // Stored: the guarded buffer, a converted copy, and an input's image for each fill. As doubles:
-  // each fill's inputs, results and bounds, their magnitudes, and the outputs of two runs.
+  // each fill's inputs, sums, magnitudes, results and bounds, and the outputs of two runs.
   add(InputRoles(problem), 2 + fills, fills + 1);
-  add(OutputRoles(problem), 2, 2 * fills + 3);
+  add(OutputRoles(problem), 2, 4 * fills + 2);
   return bytes;
 }
 
-void RequireWithinMemory(const Case& problem, const Limits& limits) {
-  const double needed = MemoryNeeded(problem);
+void RequireWithinMemory(const Case& problem, const Limits& limits, bool by_checksum) {
   const auto limit = static_cast<double>(limits.max_memory);
+  double needed = MemoryNeeded(problem);
   if (needed <= limit) return;
-  throw InputError(fmt::format("'{}' needs about {} of memory, and --max-memory is {}",
-                               ToString(problem), InBinaryUnits(needed), InBinaryUnits(limit)));
+  std::string hint;
+  if (by_checksum && LinearChecksum::Takes(problem)) {
+    const double least = MemoryForChecksum(problem);
+    if (problem.fill == Fill::kExact) needed = least;
+    if (needed <= limit) return;
+    if (least <= limit) hint = fmt::format("; with fill=exact it needs {}", InBinaryUnits(least));
+  }
+  throw InputError(fmt::format("'{}' needs about {} of memory, and --max-memory is {}{}",
+                               ToString(problem), InBinaryUnits(needed), InBinaryUnits(limit),
+                               hint));
 }
 
 }  // namespace convcheck

@@ -20,7 +20,8 @@ double TimeLimit(const Case& problem, const Limits& limits);
 // Bytes for the tensors, their copies in float64 and the bounds; an estimate from above.
 double MemoryNeeded(const Case& problem);
 
-// Throws InputError.
-void RequireWithinMemory(const Case& problem, const Limits& limits);
+// Throws InputError. With `by_checksum`, a convolution with fill=exact may do without a full
+// oracle, and then needs little more than its tensors.
+void RequireWithinMemory(const Case& problem, const Limits& limits, bool by_checksum = false);
 
 }  // namespace convcheck

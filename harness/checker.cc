@@ -55,9 +55,9 @@ void Checker::EnsureWorker() {
 std::vector<Result> Checker::Exchange(Request request, double seconds) {
   seconds += info_.compile_seconds;
   std::vector<Result> results;
-  const auto note_end = [&](Result& result) {
-    result.ran_before.assign(history_.begin(), history_.end());
-    worker_.reset();
+  const auto note_history = [&](Result& result) {
+    if (IsFinding(result.outcome.verdict))
+      result.ran_before.assign(history_.begin(), history_.end());
   };
   for (Listing listing; results.empty() || results.size() < listing.implementations.size();) {
     EnsureWorker();
@@ -67,7 +67,8 @@ std::vector<Result> Checker::Exchange(Request request, double seconds) {
     const Outcome refusal = failure.value_or(listing.refusal);
     if (refusal.verdict != Verdict::kPass) {
       Result& result = results.emplace_back(Result{.outcome = refusal});
-      if (IsFinding(refusal.verdict)) note_end(result);
+      note_history(result);
+      if (IsFinding(refusal.verdict)) worker_.reset();
       break;
     }
     if (request.kind == Request::Kind::kList) return listing.implementations;
@@ -78,7 +79,8 @@ std::vector<Result> Checker::Exchange(Request request, double seconds) {
         progress.result.outcome = *end;
         progress.result.fill = worker_->CurrentFill();
       }
-      if (progress.ends_worker) note_end(progress.result);
+      note_history(progress.result);
+      if (progress.ends_worker) worker_.reset();
       results.push_back(std::move(progress.result));
     }
   }
@@ -89,7 +91,7 @@ std::vector<Result> Checker::Exchange(Request request, double seconds) {
 
 std::vector<Result> Checker::Run(const Case& problem, Request request) {
   Validate(problem);
-  RequireWithinMemory(problem, limits_);
+  RequireWithinMemory(problem, limits_, /*by_checksum=*/request.kind != Request::Kind::kEvaluate);
   if (request.kind == Request::Kind::kEvaluate) RequireInputs(problem, request.inputs);
   request.problem = ToString(problem);
   // A finding in listing has no implementation to name.
@@ -125,6 +127,8 @@ std::vector<Result> Checker::Check(const Case& problem, const std::optional<Impl
   }
   return results;
 }
+
+std::vector<Result> Checker::CheckOnce(const Case& problem) { return Run(problem, {}); }
 
 Result Checker::Probe(const Case& problem, const ImplId& only) {
   return Run(problem, {.only = only}).front();

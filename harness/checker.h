@@ -20,7 +20,7 @@ namespace convcheck {
 class WorkerProcess;
 
 // Every call returns at least one Result: a case that the backend declines gives one,
-// `unsupported`, with no implementation's name. `only` overrides the backend's option impl=. A case
+// `unsupported`, with no implementation's name. `only` is for one implementation alone. A case
 // over the memory limit throws InputError, and Ctrl-C throws Interrupted.
 class Checker {
  public:
@@ -37,6 +37,10 @@ class Checker {
   // Runs the case's fills on each implementation. A finding is repeated alone in a fresh worker.
   std::vector<Result> Check(const Case& problem, const std::optional<ImplId>& only = {});
 
+  // The two halves of Check, for a caller that need not confirm every finding.
+  std::vector<Result> CheckOnce(const Case& problem);
+  Result Confirm(const Case& problem, const Result& finding);
+
   // Check, for searches that confirm only their last finding: nothing is repeated.
   Result Probe(const Case& problem, const ImplId& only);
 
@@ -49,7 +53,6 @@ class Checker {
   void EnsureWorker();
   std::vector<Result> Exchange(Request request, double seconds);
   std::vector<Result> Run(const Case& problem, Request request);
-  Result Confirm(const Case& problem, const Result& finding);
 
   BackendSpec spec_;
   Limits limits_;

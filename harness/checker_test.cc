@@ -145,6 +145,20 @@ TEST(Checker, RefusesWhatCannotRun) {
               ThrowsMessage<InputError>(HasSubstr("--max-memory is 1000 B")));
 }
 
+TEST(Checker, JudgesByChecksumAloneWhereAFullOracleDoesNotFit) {
+  const std::string shape = "conv n=16 c=16 k=16 in=8x8 kernel=1 layout=nhwc";
+  const auto check = [](const std::string& options, const std::string& text) {
+    return Checker(Broken(options), {.max_memory = 200'000}).Check(ParseCase(text))[1].outcome;
+  };
+  EXPECT_EQ(check("none", shape + " fill=exact").verdict, kPass);
+  const Outcome wrong = check("last_element", shape + " fill=exact");
+  EXPECT_EQ(wrong.verdict, kWrongValue);
+  EXPECT_EQ(wrong.where, "first in group 0, at [:,:,7,7]");
+  EXPECT_EQ(check("last_element,declares=f16_sums", shape + " fill=exact").verdict, kInconclusive);
+  EXPECT_THAT([&] { check("none", shape); },
+              ThrowsMessage<InputError>(HasSubstr("with fill=exact")));
+}
+
 TEST(Checker, LeavesNoWorkerBehind) {
   Checker(Broken("hang"), {.seconds = 0.1}).Check(ParseCase(kConv));
   EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1);

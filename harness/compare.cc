@@ -4,20 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "harness/locate.h"
+#include "harness/vectorised.h"
 
 namespace convcheck {
 namespace {
-
-std::vector<int64_t> WrongPositions(const Expected& expected, const Values& actual) {
-  std::vector<int64_t> wrong;
-  for (int64_t i = 0; i < std::ssize(actual); ++i) {
-    if (!IsAcceptable(expected, i, actual[i])) wrong.push_back(i);
-  }
-  return wrong;
-}
 
 // Whether the bytes are right for the other dense layout.
 bool IsRightInOtherLayout(const TensorSpec& spec, const Expected& expected, const Values& actual) {
@@ -26,7 +20,10 @@ bool IsRightInOtherLayout(const TensorSpec& spec, const Expected& expected, cons
   if (!first && !IsDense(spec.shape, spec.strides, Layout::kChannelsLast)) return false;
   const Values reread =
       first ? ToChannelsFirst(spec.shape, actual) : ToChannelsLast(spec.shape, actual);
-  return WrongPositions(expected, reread).empty();
+  for (size_t i = 0; i < reread.size(); ++i) {
+    if (!IsAcceptable(expected, i, reread[i])) return false;
+  }
+  return true;
 }
 
 double ErrorOverBound(const Expected& expected, size_t position, double actual) {
@@ -52,18 +49,52 @@ Outcome DescribeWrongValues(const Case& problem, Role role, const Expected& expe
   if (expected.bound[first] > 0) {
     outcome.detail += fmt::format(" within {:.3g}", Allowance(expected, first));
   }
-  outcome.where = Locate(problem, role, wrong);
-  return outcome;
+  return Located(outcome, problem, role, wrong);
 }
 
 // A check says little if, for most elements, zero would have passed too.
-bool IsDecisive(const Expected& expected) {
+CONVCHECK_VECTORISED bool IsDecisive(const Expected& expected) {
   int64_t balance = 0;
   for (size_t i = 0; i < expected.value.size(); ++i) {
-    if (expected.value[i] == 0 && expected.bound[i] < INFINITY) continue;
-    balance += expected.bound[i] >= std::abs(expected.value[i]) ? -1 : 1;
+    const double size = std::abs(expected.value[i]);
+    const double bound = expected.bound[i];
+    const int64_t vote = bound >= size ? -1 : 1;
+    balance += size == 0 && bound < INFINITY ? 0 : vote;
   }
   return balance >= 0;
+}
+
+// The worst error over its bound if all are finite and within their bounds, which is the usual
+// case, and else more than 1. Such ratios are ordered like their bits.
+CONVCHECK_VECTORISED double WorstRatio(const double* value, const double* bound,
+                                       const double* actual, size_t count) {
+  int64_t worst = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const double error = std::abs(actual[i] - value[i]);
+    const double ratio = error == 0 ? 0 : error / bound[i];
+    worst = std::max(worst, std::bit_cast<int64_t>(error <= bound[i] && ratio <= 1 ? ratio : 2.0));
+  }
+  return std::bit_cast<double>(worst);
+}
+
+// Raises `worst`, and returns the positions that are not acceptable.
+std::vector<int64_t> Scan(const Expected& expected, const Values& actual, double& worst) {
+  constexpr size_t kBlock = 256;
+  std::vector<int64_t> wrong;
+  for (size_t first = 0; first < actual.size(); first += kBlock) {
+    const size_t count = std::min(kBlock, actual.size() - first);
+    const double ratio =
+        WorstRatio(&expected.value[first], &expected.bound[first], &actual[first], count);
+    if (ratio <= 1) {
+      worst = std::max(worst, ratio);
+      continue;
+    }
+    for (size_t i = first; i < first + count; ++i) {
+      worst = std::max(worst, ErrorOverBound(expected, i, actual[i]));
+      if (!IsAcceptable(expected, i, actual[i])) wrong.push_back(static_cast<int64_t>(i));
+    }
+  }
+  return wrong;
 }
 
 }  // namespace
@@ -83,10 +114,7 @@ Outcome Compare(const Case& problem, const Expectation& expectation, const Tenso
   double worst = 0;
   for (const auto& [role, actual] : outputs) {
     const Expected& expected = expectation.at(role);
-    for (size_t i = 0; i < actual.size(); ++i) {
-      worst = std::max(worst, ErrorOverBound(expected, i, actual[i]));
-    }
-    const std::vector<int64_t> wrong = WrongPositions(expected, actual);
+    const std::vector<int64_t> wrong = Scan(expected, actual, worst);
     if (!wrong.empty()) {
       outcome = DescribeWrongValues(problem, role, expected, actual, wrong);
       break;

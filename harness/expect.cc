@@ -1,9 +1,11 @@
 #include "harness/expect.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "harness/reduction.h"
+#include "harness/vectorised.h"
 #include "reference/reference.h"
 
 namespace convcheck {
@@ -23,17 +25,19 @@ struct Survey {
   bool subnormals = false;
 };
 
-Survey Examine(const Values& values, DType dtype) {
+// Magnitudes are ordered like their bits, and integers have a vector maximum.
+CONVCHECK_VECTORISED Survey Examine(const Values& values, DType dtype) {
   const double smallest_normal = Traits(dtype).smallest_normal;
-  Survey survey;
+  int64_t largest = 0;
+  int64_t fractions = 0;
+  int64_t subnormals = 0;
   for (const double value : values) {
     const double magnitude = std::abs(value);
-    if (std::isfinite(magnitude)) survey.largest = std::max(survey.largest, magnitude);
-    survey.integers = survey.integers && magnitude < 0x1p53 &&
-                      magnitude == static_cast<double>(static_cast<int64_t>(magnitude));
-    survey.subnormals = survey.subnormals || (magnitude > 0 && magnitude < smallest_normal);
+    largest = std::max(largest, std::bit_cast<int64_t>(magnitude < INFINITY ? magnitude : 0.0));
+    fractions += (magnitude + 0x1p52) - 0x1p52 != magnitude || magnitude >= 0x1p53 ? 1 : 0;
+    subnormals += magnitude > 0 && magnitude < smallest_normal ? 1 : 0;
   }
-  return survey;
+  return {std::bit_cast<double>(largest), fractions == 0, subnormals > 0};
 }
 
 // The inputs that an output's terms are made of, taken together.
@@ -104,19 +108,28 @@ Tensors SumsOfMagnitudes(const Case& problem, const Tensors& inputs, const Numer
   return reference::Evaluate(problem, magnitudes, numerics.conventions);
 }
 
+bool Divides(const Case& problem) {
+  return problem.op == Op::kPool && problem.pool_mode != PoolMode::kMax;
+}
+
+// The largest sum of magnitudes that involves no rounding; negative if any sum may round.
+double ExactSum(const Case& problem, const Terms& terms, const Numerics& numerics, DType out) {
+  const bool stays_integer = terms.integers && !Divides(problem) &&
+                             numerics.transform_factor == 0 &&
+                             terms.largest_operand * numerics.operand_roundoff <= 1;
+  if (!stays_integer) return -1;
+  return std::min(Traits(numerics.accumulator).exact_up_to,
+                  numerics.stored_partial_sums > 0 ? Traits(out).exact_up_to : kUnjudged);
+}
+
 // Convolutions, averages and the gradient of max pooling. `magnitudes` is filled on first need.
 void BoundSums(const Case& problem, const Tensors& inputs, const Numerics& numerics, Role role,
-               Tensors& magnitudes, Expected& expected) {
-  const Terms terms = TermsOf(problem, inputs, role);
-  const bool divides = problem.op == Op::kPool && problem.pool_mode != PoolMode::kMax;
+               const Terms& terms, Tensors& magnitudes, Expected& expected) {
+  const bool divides = Divides(problem);
   const double stored = std::min(static_cast<double>(numerics.stored_partial_sums), terms.count);
   const DTypeTraits& accumulator = Traits(numerics.accumulator);
   const DTypeTraits& out = Traits(expected.dtype);
-  const bool stays_integer = terms.integers && !divides && numerics.transform_factor == 0 &&
-                             terms.largest_operand * numerics.operand_roundoff <= 1;
-  const double exact_sum =
-      stays_integer ? std::min(accumulator.exact_up_to, stored > 0 ? out.exact_up_to : kUnjudged)
-                    : -1;
+  const double exact_sum = ExactSum(problem, terms, numerics, expected.dtype);
   if (terms.count * terms.largest <= exact_sum) return;  // every bound is 0
 
   const double steps = terms.count + (divides ? 2 : 0);
@@ -277,13 +290,42 @@ void BoundDropout(const Case& problem, const Tensors& inputs, const Numerics& nu
   }
 }
 
+// Fills `sums`, unless an earlier call has left all that these numerics need.
+void Convolve(const Case& problem, const Tensors& inputs, const Numerics& numerics,
+              const std::map<Role, Terms>& all_terms, Sums& sums) {
+  const bool needs_magnitudes = std::ranges::any_of(all_terms, [&](const auto& entry) {
+    const auto& [role, terms] = entry;
+    return terms.count * terms.largest > ExactSum(problem, terms, numerics, DTypeOf(problem, role));
+  });
+  if (!sums.values.empty() && (!needs_magnitudes || !sums.magnitudes.empty())) return;
+  sums = GemmOracleTakes(problem, inputs) ? ConvolveByGemm(problem, inputs, needs_magnitudes)
+                                          : Sums{.values = reference::Evaluate(problem, inputs)};
+}
+
 }  // namespace
 
 Expectation Expect(const Case& problem, const Tensors& inputs, const Numerics& numerics) {
+  Sums sums;
+  return Expect(problem, inputs, numerics, sums);
+}
+
+Expectation Expect(const Case& problem, const Tensors& inputs, const Numerics& numerics,
+                   Sums& sums) {
   const bool is_max = problem.op == Op::kPool && problem.pool_mode == PoolMode::kMax;
+  std::map<Role, Terms> terms;
+  if (HasWindow(problem) && !(is_max && problem.dir == Direction::kForward)) {
+    for (const Role role : OutputRoles(problem)) terms[role] = TermsOf(problem, inputs, role);
+  }
+  if (HasWeights(problem)) {
+    Convolve(problem, inputs, numerics, terms, sums);
+  } else {  // conventions change these, so nothing is kept
+    sums = {};
+  }
+  Tensors results = HasWeights(problem)
+                        ? sums.values
+                        : reference::Evaluate(problem, inputs, numerics.conventions);
   Expectation expectation;
-  Tensors magnitudes;
-  for (auto& [role, values] : reference::Evaluate(problem, inputs, numerics.conventions)) {
+  for (auto& [role, values] : results) {
     Expected& expected = expectation[role];
     expected.dtype = DTypeOf(problem, role);
     expected.bound.resize(values.size());
@@ -294,7 +336,7 @@ Expectation Expect(const Case& problem, const Tensors& inputs, const Numerics& n
     } else if (problem.op == Op::kDropout) {
       BoundDropout(problem, inputs, numerics, role, expected);
     } else {
-      BoundSums(problem, inputs, numerics, role, magnitudes, expected);
+      BoundSums(problem, inputs, numerics, role, terms.at(role), sums.magnitudes, expected);
     }
   }
   if (is_max) {

@@ -6,6 +6,7 @@
 
 #include "core/numerics.h"
 #include "core/tensor.h"
+#include "harness/gemm_oracle.h"
 
 namespace convcheck {
 
@@ -20,6 +21,10 @@ using Expectation = std::map<Role, Expected>;
 
 // `inputs` are already rounded to their types. For dropout they include the backend's mask.
 Expectation Expect(const Case& problem, const Tensors& inputs, const Numerics& numerics);
+
+// The same, for several numerics on one set of inputs: a convolution is computed once, into `sums`.
+Expectation Expect(const Case& problem, const Tensors& inputs, const Numerics& numerics,
+                   Sums& sums);
 
 // How far a right element can lie from `value`, the rounding to its type included.
 double Allowance(const Expected& expected, size_t position);

@@ -5,12 +5,10 @@
 
 #include "core/random.h"
 #include "harness/reduction.h"
+#include "harness/vectorised.h"
 
 namespace convcheck {
 namespace {
-
-// More would add nothing to finding a misplaced term, and keeps a failure readable.
-constexpr int64_t kLargestExactOperand = 15;
 
 bool IsMaxPool(const Case& problem) {
   return problem.op == Op::kPool && problem.pool_mode == PoolMode::kMax;
@@ -49,12 +47,17 @@ struct IntegerRecipe {
   double density = 1;
 };
 
-double SmallInteger(const Source& source, const IntegerRecipe& recipe, uint64_t bits) {
-  if (recipe.density < 1 && UnitInterval(Scramble(bits)) >= recipe.density) return 0;
-  const auto most = static_cast<int64_t>(std::min(source.high / source.step, 0x1p31));
-  const double magnitude =
-      source.step * static_cast<double>(Between(bits, 1, std::min(recipe.amplitude, most)));
-  return (bits & 1) != 0 && source.low < 0 ? -magnitude : magnitude;
+CONVCHECK_VECTORISED void GenerateDense(ExactSource source, int64_t first, int64_t step,
+                                        int64_t count, int32_t* values) {
+  const uint64_t sign_bit = source.is_signed ? 1 : 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t bits = RandomBits(source.key, first + i * step);
+    // Between(bits, 1, amplitude), in halves that vector units can multiply.
+    const uint64_t low = (bits & UINT32_MAX) * source.amplitude;
+    const uint64_t draw = ((bits >> 32) * source.amplitude + (low >> 32)) >> 32;
+    const int32_t magnitude = source.step * static_cast<int32_t>(draw + 1);
+    values[i] = (bits & sign_bit) != 0 ? -magnitude : magnitude;
+  }
 }
 
 // The largest amplitude, and then density, for which the sum of magnitudes is exact in the
@@ -102,15 +105,23 @@ double RealScale(const Case& problem, Role role) {
   return 2 * std::clamp(std::sqrt(problem.lrn.shift / problem.lrn.alpha), 1.0, 64.0);
 }
 
-double RandomValue(const Source& source, double scale, uint64_t bits) {
-  if (IsInteger(source.dtype)) {
-    return source.step *
-           static_cast<double>(Between(bits, static_cast<int64_t>(source.low / source.step),
-                                       static_cast<int64_t>(source.high / source.step)));
-  }
-  // The floor keeps f16 clear of subnormals, which are the special fill's business.
+// The floor keeps f16 clear of subnormals, which are the special fill's business.
+double RandomReal(double scale, uint64_t bits) {
   const double magnitude = scale * (0x1p-10 + UnitInterval(bits));
   return (bits & 1) != 0 ? -magnitude : magnitude;
+}
+
+CONVCHECK_VECTORISED void GenerateF32(uint64_t key, double scale, int64_t count, double* values) {
+  for (int64_t i = 0; i < count; ++i) {
+    values[i] = static_cast<float>(RandomReal(scale, RandomBits(key, i)));
+  }
+}
+
+double RandomValue(const Source& source, double scale, uint64_t bits) {
+  if (!IsInteger(source.dtype)) return RandomReal(scale, bits);
+  return source.step *
+         static_cast<double>(Between(bits, static_cast<int64_t>(source.low / source.step),
+                                     static_cast<int64_t>(source.high / source.step)));
 }
 
 // Runs of neighbours share a kind, so that whole windows and sums are of one kind.
@@ -163,19 +174,23 @@ void SprinkleNonFinite(const Case& problem, const FillLimits& limits, uint64_t k
 }
 
 Values MakeTensor(const Case& problem, Role role, Fill fill, const FillLimits& limits) {
+  const int64_t count = CountOf(problem, role);
+  if (fill == Fill::kExact) {
+    std::vector<int32_t> integers(count);
+    GenerateExact(ExactSourceOf(problem, role, limits), 0, 1, integers);
+    return {integers.begin(), integers.end()};
+  }
   const Source source = SourceFor(problem, role, fill, limits);
-  const IntegerRecipe recipe = ExactRecipe(problem, role, limits);
   const double scale = RealScale(problem, role);
-  Values values(CountOf(problem, role));
-  for (int64_t i = 0; i < std::ssize(values); ++i) {
+  Values values(count);
+  if (fill == Fill::kRandom && source.dtype == DType::kF32) {
+    GenerateF32(source.key, scale, count, values.data());
+    return values;
+  }
+  for (int64_t i = 0; i < count; ++i) {
     const uint64_t bits = RandomBits(source.key, i);
-    if (fill == Fill::kExact) {
-      values[i] = SmallInteger(source, recipe, bits);
-    } else {
-      values[i] =
-          RoundTo(source.dtype, fill == Fill::kRandom ? RandomValue(source, scale, bits)
-                                                      : SpecialValue(source, scale, i, bits));
-    }
+    values[i] = RoundTo(source.dtype, fill == Fill::kRandom ? RandomValue(source, scale, bits)
+                                                            : SpecialValue(source, scale, i, bits));
   }
   // LRN has no agreed value at infinity, and dropout may multiply by its mask or select by it.
   if (fill == Fill::kSpecial && HasWindow(problem) && !IsInteger(source.dtype) &&
@@ -204,6 +219,27 @@ FillLimits LimitsFor(const Case& problem, const Numerics& numerics) {
     limits.exact_operand = std::min(limits.exact_operand, 1 / numerics.operand_roundoff);
   }
   return limits;
+}
+
+ExactSource ExactSourceOf(const Case& problem, Role role, const FillLimits& limits) {
+  const Source source = SourceFor(problem, role, Fill::kExact, limits);
+  const IntegerRecipe recipe = ExactRecipe(problem, role, limits);
+  const double amplitude =
+      std::min(static_cast<double>(recipe.amplitude), source.high / source.step);
+  return {.key = source.key,
+          .amplitude = static_cast<uint32_t>(amplitude),
+          .step = static_cast<int32_t>(source.step),
+          .is_signed = source.low < 0,
+          .density = recipe.density};
+}
+
+void GenerateExact(const ExactSource& source, int64_t first, int64_t step,
+                   std::span<int32_t> values) {
+  GenerateDense(source, first, step, std::ssize(values), values.data());
+  for (int64_t i = 0; source.density < 1 && i < std::ssize(values); ++i) {
+    const uint64_t bits = RandomBits(source.key, first + i * step);
+    if (UnitInterval(Scramble(bits)) >= source.density) values[i] = 0;
+  }
 }
 
 Tensors MakeInputs(const Case& problem, Fill fill, const FillLimits& limits) {

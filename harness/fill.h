@@ -2,6 +2,8 @@
 // same on every machine. docs/numerics.md says what each one is for.
 #pragma once
 
+#include <span>
+
 #include "core/numerics.h"
 #include "core/tensor.h"
 
@@ -22,5 +24,25 @@ FillLimits LimitsFor(const Case& problem, const Numerics& numerics);
 
 // The case's InputRoles, already rounded to their types. `fill` is not kAll.
 Tensors MakeInputs(const Case& problem, Fill fill, const FillLimits& limits);
+
+// Of a convolution's exact fill, before weights are doubled to make them even. More would add
+// nothing to finding a misplaced term, and this keeps a failure readable.
+constexpr int64_t kLargestExactOperand = 15;
+
+// One tensor of the exact fill, of which any part can be generated alone: `step` times an integer
+// from 1 to `amplitude`, a share of 1 - density replaced by zeros.
+struct ExactSource {
+  uint64_t key = 0;
+  uint32_t amplitude = 1;
+  int32_t step = 1;
+  bool is_signed = true;
+  double density = 1;
+};
+
+ExactSource ExactSourceOf(const Case& problem, Role role, const FillLimits& limits);
+
+// The values at the logical positions first, first + step, and so on.
+void GenerateExact(const ExactSource& source, int64_t first, int64_t step,
+                   std::span<int32_t> values);
 
 }  // namespace convcheck

@@ -1,12 +1,14 @@
 #include "harness/guarded_run.h"
 
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "core/checked.h"
 #include "harness/locate.h"
+#include "harness/rows.h"
 
 namespace convcheck {
 namespace {
@@ -39,36 +41,37 @@ uint64_t PoisonBits(DType dtype, FlushSide side) {
   }
 }
 
-// Calls visit(logical position, address, a zero of an unsigned type as wide as the element).
+// Calls visit(first element, length, step) for every row, with elements as unsigned words.
 template <typename Visitor>
-void ForEachWord(const TensorView& tensor, Visitor visit) {
-  const auto walk = [&](auto word) {
-    ForEachElement(tensor.spec.shape, tensor.spec.strides, [&](int64_t position, int64_t offset) {
-      visit(position, tensor.data + offset * static_cast<int64_t>(sizeof word), word);
-    });
-  };
-  switch (SizeOf(tensor.spec.dtype)) {
-    case 1:
-      return walk(uint8_t{});
-    case 2:
-      return walk(uint16_t{});
-    case 4:
-      return walk(uint32_t{});
-    default:
-      return walk(uint64_t{});
-  }
+void ForEachRowOfWords(const TensorView& tensor, Visitor visit) {
+  WithWordOf(tensor.spec.dtype, [&]<typename Word>(Word) {
+    Word* words = reinterpret_cast<Word*>(tensor.data);
+    if (!HasGaps(tensor.spec)) return visit(words, CheckedProduct(tensor.spec.shape), int64_t{1});
+    ForEachRow(tensor.spec,
+               [&](const Row& row) { visit(words + row.offset, row.length, row.step); });
+  });
 }
 
 void SetElements(const TensorView& tensor, uint64_t bits) {
-  ForEachWord(tensor, [&](int64_t, std::byte* address, auto word) {
-    std::memcpy(address, &bits, sizeof word);
+  ForEachRowOfWords(tensor, [bits]<typename Word>(Word* words, int64_t length, int64_t step) {
+    const auto word = static_cast<Word>(bits);
+    for (int64_t i = 0; i < length; ++i) words[i * step] = word;
   });
 }
 
 std::vector<int64_t> PositionsHolding(const TensorView& tensor, uint64_t bits) {
+  bool any = false;
+  ForEachRowOfWords(tensor, [&]<typename Word>(Word* words, int64_t length, int64_t step) {
+    const auto word = static_cast<Word>(bits);
+    Word found = 0;
+    for (int64_t i = 0; i < length; ++i) found |= static_cast<Word>(words[i * step] == word);
+    any = any || found != 0;
+  });
   std::vector<int64_t> positions;
-  ForEachWord(tensor, [&](int64_t position, const std::byte* address, auto word) {
-    if (std::memcmp(address, &bits, sizeof word) == 0) positions.push_back(position);
+  if (!any) return positions;
+  const int64_t bytes = SizeOf(tensor.spec.dtype);
+  ForEachElement(tensor.spec.shape, tensor.spec.strides, [&](int64_t position, int64_t offset) {
+    if (std::memcmp(tensor.data + offset * bytes, &bits, bytes) == 0) positions.push_back(position);
   });
   return positions;
 }
@@ -101,53 +104,59 @@ class GuardedBuffers final : public Buffers {
   std::map<Role, TensorView> tensors_;
 };
 
-Outcome CheckInputs(const StagedInputs& inputs, Buffers& buffers) {
-  for (const auto& [role, image] : inputs.images) {
-    const std::byte* data = buffers.Tensor(role).data;
-    if (std::memcmp(data, image.data(), image.size()) == 0) continue;
-    return {.verdict = Verdict::kInputModified,
-            .detail = fmt::format("{} was changed, first at byte {}", Name(role),
-                                  std::mismatch(image.begin(), image.end(), data).second - data),
-            .buffer = std::string(Name(role))};
-  }
-  return {};
+// A hash stands for an input, since a copy would double the memory of the largest cases.
+uint64_t HashOf(const TensorView& tensor) {
+  return XXH3_64bits(tensor.data, SpanInBytes(tensor.spec));
 }
 
-// Overwrites the elements, so that whatever then differs from the filler is in a gap.
+Outcome InputModified(Role role, const TensorView& tensor, const Feed& feed) {
+  std::vector<std::byte> original(SpanInBytes(tensor.spec));
+  feed(role, {tensor.spec, original.data()});
+  const std::byte* changed = std::mismatch(original.begin(), original.end(), tensor.data).second;
+  return {
+      .verdict = Verdict::kInputModified,
+      .detail = fmt::format("{} was changed, first at byte {}", Name(role), changed - tensor.data),
+      .buffer = std::string(Name(role))};
+}
+
 Outcome CheckGaps(Role role, const TensorView& tensor, std::byte filler) {
-  const int64_t span = SpanInBytes(tensor.spec);
-  if (span == CheckedProduct(tensor.spec.shape) * SizeOf(tensor.spec.dtype)) return {};
-  SetElements(tensor, std::to_integer<uint64_t>(filler) * 0x0101010101010101);
-  const int64_t changed = FindOtherThan(filler, {tensor.data, tensor.data + span}) - tensor.data;
-  if (changed == span) return {};
+  if (!HasGaps(tensor.spec)) return {};
+  const std::byte* gap = tensor.data;  // the end of what has been passed
+  const std::byte* changed = nullptr;
+  ForEachRowOfWords(tensor, [&](const auto* words, int64_t length, int64_t step) {
+    const int64_t together = step == 1 ? length : 1;
+    for (int64_t i = 0; i < length && changed == nullptr; i += together) {
+      const auto* element = reinterpret_cast<const std::byte*>(words + i * step);
+      const std::byte* other = FindOtherThan(filler, {gap, element});
+      if (other != element) changed = other;
+      gap = element + together * sizeof *words;
+    }
+  });
+  if (changed == nullptr) return {};
   return {.verdict = Verdict::kOutOfBounds,
           .detail = fmt::format("write into a gap between the elements of {}, at byte {}",
-                                Name(role), changed),
+                                Name(role), changed - tensor.data),
           .buffer = std::string(Name(role))};
 }
 
 Outcome CheckWritten(const Case& problem, Role role, const TensorView& tensor, FlushSide side) {
+  const bool may_be_a_value = SizeOf(tensor.spec.dtype) == 1 && role != Role::kMask;
+  if (may_be_a_value) return {};
   const std::vector<int64_t> poisoned =
       PositionsHolding(tensor, PoisonBits(tensor.spec.dtype, side));
-  const bool may_be_a_value = SizeOf(tensor.spec.dtype) == 1 && role != Role::kMask;
-  if (poisoned.empty() || may_be_a_value) return {};
-  return {.verdict = Verdict::kUnwrittenOutput,
-          .detail = fmt::format("{} still holds poison", Name(role)),
-          .buffer = std::string(Name(role)),
-          .where = Locate(problem, role, poisoned)};
+  if (poisoned.empty()) return {};
+  return Located({.verdict = Verdict::kUnwrittenOutput,
+                  .detail = fmt::format("{} still holds poison", Name(role)),
+                  .buffer = std::string(Name(role))},
+                 problem, role, poisoned);
 }
 
 }  // namespace
 
-StagedInputs Stage(const Case& problem, Tensors inputs) {
-  StagedInputs staged{.values = std::move(inputs)};
-  for (const Role role : InputRoles(problem)) {
-    const TensorSpec spec = SpecOf(problem, role);
-    std::vector<std::byte>& image = staged.images[role];
-    image.assign(SpanInBytes(spec), kNanFiller);
-    Store(staged.values.at(role), {spec, image.data()});
-  }
-  return staged;
+Tensors LoadAll(const std::map<Role, TensorView>& views) {
+  Tensors tensors;
+  for (const auto& [role, view] : views) tensors[role] = Load(view);
+  return tensors;
 }
 
 Outcome OutOfBounds(const Overrun& overrun, bool written) {
@@ -175,12 +184,15 @@ Outcome CallBackend(Workbench& bench, const std::function<void()>& action) {
   }
 }
 
-RunOutput RunGuarded(const Case& problem, const Implementation& implementation,
-                     const StagedInputs& inputs, FlushSide side, Workbench& bench) {
+RunOutput RunGuarded(const Case& problem, const Implementation& implementation, const Feed& feed,
+                     FlushSide side, Workbench& bench) {
   bench.arena.Reset(side, FillerFor(side));
   GuardedBuffers buffers(bench);
-  for (const auto& [role, image] : inputs.images) {
-    std::ranges::copy(image, buffers.Place(problem, role, implementation.alignment).data);
+  std::map<Role, uint64_t> hashes;
+  for (const Role role : InputRoles(problem)) {
+    const TensorView& tensor = buffers.Place(problem, role, implementation.alignment);
+    feed(role, tensor);
+    hashes[role] = HashOf(tensor);
   }
   std::vector<Role> outputs = OutputRoles(problem);
   for (const Role role : outputs) {
@@ -189,21 +201,25 @@ RunOutput RunGuarded(const Case& problem, const Implementation& implementation,
   }
   if (!implementation.writes_index) std::erase(outputs, Role::kIndex);
 
+  bench.clock.Lap(&TimeSplit::fill);
   RunOutput run{.outcome = CallBackend(bench, [&] { implementation.run(buffers); })};
+  bench.clock.Lap(&TimeSplit::library);
   // The first fault found stands, from the gravest down. Damage explains an error that follows it.
   if (const std::optional<Overrun> overrun = bench.arena.DamagedCanary()) {
     run.outcome = OutOfBounds(*overrun, /*written=*/true);
   }
   const auto clean = [&] { return run.outcome.verdict == Verdict::kPass; };
-  if (clean()) run.outcome = CheckInputs(inputs, buffers);
-  for (const Role role : outputs) {
-    if (!clean()) break;
+  for (const auto& [role, hash] : hashes) {
     const TensorView& tensor = buffers.Tensor(role);
-    run.outputs[role] = Load(tensor);
-    const Outcome unwritten = CheckWritten(problem, role, tensor, side);
-    run.outcome = CheckGaps(role, tensor, FillerFor(side));
-    if (clean()) run.outcome = unwritten;
+    if (clean() && HashOf(tensor) != hash) run.outcome = InputModified(role, tensor, feed);
   }
+  for (const Role role : outputs) {
+    const TensorView& tensor = run.outputs[role] = buffers.Tensor(role);
+    if (clean()) run.outcome = CheckGaps(role, tensor, FillerFor(side));
+    if (clean()) run.outcome = CheckWritten(problem, role, tensor, side);
+  }
+  if (!clean()) run.outputs.clear();
+  bench.clock.Lap(&TimeSplit::compare);
   return run;
 }
 

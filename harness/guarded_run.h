@@ -2,15 +2,32 @@
 // it without knowing the right values.
 #pragma once
 
+#include <chrono>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "core/backend.h"
 #include "harness/arena.h"
+#include "harness/feed.h"
 #include "harness/result.h"
 #include "harness/status.h"
 
 namespace convcheck {
+
+class LapClock {
+ public:
+  // Books the time since the last call.
+  void Lap(double TimeSplit::* phase) {
+    const auto now = std::chrono::steady_clock::now();
+    split_.*phase += std::chrono::duration<double>(now - std::exchange(last_, now)).count();
+  }
+  TimeSplit Take() { return std::exchange(split_, {}); }
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+  TimeSplit split_;
+};
 
 // What a worker lends to its runs.
 struct Workbench {
@@ -18,23 +35,18 @@ struct Workbench {
   WorkerStatus* status = nullptr;
   int64_t max_allocation = 0;  // in bytes
   bool spoiled = false;        // a backend has said that this process is of no further use
+  LapClock clock;
 };
-
-// Inputs, with their bytes as they lie in memory, ready for any number of runs.
-struct StagedInputs {
-  Tensors values;
-  std::map<Role, std::vector<std::byte>> images;
-};
-
-StagedInputs Stage(const Case& problem, Tensors inputs);
 
 struct RunOutput {
-  Outcome outcome;  // `pass` says that nothing but the values is left to check
-  Tensors outputs;
+  Outcome outcome;                     // `pass` says that nothing but the values is left to check
+  std::map<Role, TensorView> outputs;  // until the next run; empty unless it is `pass`
 };
 
-RunOutput RunGuarded(const Case& problem, const Implementation& implementation,
-                     const StagedInputs& inputs, FlushSide side, Workbench& bench);
+RunOutput RunGuarded(const Case& problem, const Implementation& implementation, const Feed& feed,
+                     FlushSide side, Workbench& bench);
+
+Tensors LoadAll(const std::map<Role, TensorView>& views);
 
 Outcome OutOfBounds(const Overrun& overrun, bool written);
 

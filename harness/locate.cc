@@ -7,6 +7,8 @@
 #include <array>
 #include <set>
 
+#include "core/checked.h"
+
 namespace convcheck {
 namespace {
 
@@ -65,6 +67,36 @@ bool AllOnAFace(const Dims& shape, const std::vector<int64_t>& positions) {
   });
 }
 
+// `row_axis` may equal `column_axis`, for a map of one row.
+HeatMap MapOver(const Case& problem, Role role, const std::vector<int64_t>& positions,
+                size_t row_axis, size_t column_axis) {
+  constexpr int64_t kMostBands = 32;
+  const Dims shape = ShapeOf(problem, role);
+  const int64_t rows = row_axis == column_axis ? 1 : shape[row_axis];
+  const int64_t columns = shape[column_axis];
+  const int64_t band_rows = CeilDiv(rows, kMostBands);
+  const int64_t band_columns = CeilDiv(columns, kMostBands);
+  const auto label = [&](size_t axis) {
+    return fmt::format("{} ({})", AxisName(problem, role, axis, shape.size()), shape[axis]);
+  };
+  HeatMap map{.rows = row_axis == column_axis ? "" : label(row_axis),
+              .columns = label(column_axis),
+              .width = CeilDiv(columns, band_columns)};
+  const Dims strides = DenseStrides(shape, Layout::kChannelsFirst);
+  std::vector<int64_t> wrong(CeilDiv(rows, band_rows) * map.width);
+  for (const int64_t position : positions) {
+    ++wrong[position / strides[row_axis] % rows / band_rows * map.width +
+            position / strides[column_axis] % columns / band_columns];
+  }
+  const int64_t depth = CountOf(problem, role) / (rows * columns);
+  for (int64_t cell = 0; cell < std::ssize(wrong); ++cell) {
+    const int64_t elements = depth * std::min(band_rows, rows - cell / map.width * band_rows) *
+                             std::min(band_columns, columns - cell % map.width * band_columns);
+    map.percent_wrong.push_back(static_cast<uint8_t>(CeilDiv(100 * wrong[cell], elements)));
+  }
+  return map;
+}
+
 }  // namespace
 
 std::string Ranges(const std::vector<int64_t>& values) {
@@ -114,6 +146,18 @@ std::string Locate(const Case& problem, Role role, const std::vector<int64_t>& p
   if (phrases.empty()) phrases.emplace_back("scattered");
   return fmt::format("{} of {} elements of {}: {}", positions.size(), count, Name(role),
                      fmt::join(phrases, "; "));
+}
+
+Outcome Located(Outcome outcome, const Case& problem, Role role,
+                const std::vector<int64_t>& positions) {
+  outcome.where = Locate(problem, role, positions);
+  const size_t last = ShapeOf(problem, role).size() - 1;
+  outcome.heat_maps = {MapOver(problem, role, positions, 0, std::min<size_t>(last, 1))};
+  if (last >= 2) {
+    outcome.heat_maps.push_back(
+        MapOver(problem, role, positions, std::max<size_t>(last - 1, 2), last));
+  }
+  return outcome;
 }
 
 }  // namespace convcheck

@@ -132,5 +132,17 @@ TEST(Locate, NamesBordersTailsAndGroups) {
       "10 of 20 elements of y: channel 5..9 (group 1)");
 }
 
+TEST(Locate, MapsTheShareOfWrongElements) {
+  // Of 2 images with 3 channels and 2x65 pixels, the last column of the last plane.
+  const Case problem = ParseCase("conv n=2 c=1 k=3 in=2x65 kernel=1");
+  const auto maps = Located({}, problem, Role::kY, {5 * 130 + 64, 5 * 130 + 129}).heat_maps;
+  ASSERT_EQ(maps.size(), 2);
+  EXPECT_THAT(maps[0].percent_wrong, testing::ElementsAre(0, 0, 0, 0, 0, 2));
+  EXPECT_EQ(maps[1].columns, "column (65)");
+  std::vector<uint8_t> expected(44);  // bands of 3 columns; the last has 2, in 6 planes
+  expected[21] = expected[43] = 9;
+  EXPECT_EQ(maps[1].percent_wrong, expected);
+}
+
 }  // namespace
 }  // namespace convcheck

@@ -42,7 +42,7 @@ struct Listing {
 
 struct Progress {
   Result result;
-  bool ends_worker = false;  // after a finding nothing in the process can be trusted
+  bool ends_worker = false;  // its memory may be damaged
 };
 
 // These return false if the other end is gone.

@@ -22,12 +22,30 @@ inline std::string ToString(const ImplId& impl) {
   return impl.variant.empty() ? impl.name : impl.name + " (" + impl.variant + ")";
 }
 
+// The wrong elements of a tensor over two of its axes, each cut into at most 32 bands.
+struct HeatMap {
+  std::string rows;  // the axis with its length, such as "channel (40)"
+  std::string columns;
+  int64_t width = 0;
+  std::vector<uint8_t> percent_wrong;  // of each cell, row by row; 0 only if none is
+};
+
 struct Outcome {
   Verdict verdict = Verdict::kPass;
   std::string detail;           // what happened; for `unsupported`, the backend's reason
   std::string buffer;           // the tensor or workspace at fault, where there is one
   std::string where;            // which of its elements are wrong
   double error_over_bound = 0;  // the worst of any element that has a bound above 0
+  std::vector<HeatMap> heat_maps;
+};
+
+// Where a worker's seconds went. Setting guards and poison counts as `fill`, reading them as
+// `compare`.
+struct TimeSplit {
+  double fill = 0;
+  double library = 0;
+  double oracle = 0;
+  double compare = 0;
 };
 
 struct Result {
@@ -41,6 +59,7 @@ struct Result {
   bool confirmed = true;
   std::vector<std::string> ran_before;
 
+  TimeSplit seconds;
   Tensors outputs;  // from Checker::Evaluate only
 };
 

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
+#include "core/random.h"
+#include "harness/check_limits.h"
 #include "harness/compare.h"
 #include "harness/dropout_mask.h"
 #include "harness/locate.h"
@@ -37,11 +40,11 @@ Outcome CompareRuns(const Case& problem, Role role, const Values& first, const V
     }
   }
   if (differing.empty()) return {};
-  return {.verdict = Verdict::kNondeterministic,
-          .detail = fmt::format("{} differs between two runs: {}, then {}", Name(role),
-                                first[differing[0]], second[differing[0]]),
-          .buffer = std::string(Name(role)),
-          .where = Locate(problem, role, differing)};
+  return Located({.verdict = Verdict::kNondeterministic,
+                  .detail = fmt::format("{} differs between two runs: {}, then {}", Name(role),
+                                        first[differing[0]], second[differing[0]]),
+                  .buffer = std::string(Name(role))},
+                 problem, role, differing);
 }
 
 // A dropout mask depends on the seed alone, so it must repeat whatever the data.
@@ -55,6 +58,13 @@ Outcome CheckRepetition(const Case& problem, const Step& step, const Tensors& pr
   return {};
 }
 
+// True randomness: no fault can know the checksum's coefficients, and no verdict depends on them.
+uint64_t FreshKey() {
+  static const uint64_t secret = uint64_t{std::random_device()()} << 32 | std::random_device()();
+  static uint64_t drawn = 0;
+  return RandomBits(secret, drawn++);
+}
+
 }  // namespace
 
 Trial::Data& Trial::DataFor(Fill fill, const Numerics& numerics) {
@@ -62,41 +72,77 @@ Trial::Data& Trial::DataFor(Fill fill, const Numerics& numerics) {
   for (Data& data : data_) {
     if (data.fill == fill && data.limits == limits) return data;
   }
-  return data_.emplace_back(Data{.fill = fill,
-                                 .limits = limits,
-                                 .inputs = Stage(problem_, MakeInputs(problem_, fill, limits))});
+  Data& data = data_.emplace_back(Data{.fill = fill, .limits = limits});
+  data.has_checksum = fill == Fill::kExact && LinearChecksum::Takes(problem_);
+  if (data.has_checksum) {
+    data.feed = ExactFeed(problem_, limits);
+  } else {
+    data.inputs = MakeInputs(problem_, fill, limits);
+    data.feed = FeedOf(problem_, data.inputs);
+  }
+  return data;
+}
+
+// Exact sums are right under any numerics. Anything else goes to a full oracle, which knows what
+// may round and where an error lies, unless the case is too large for one.
+std::optional<Outcome> Trial::JudgeByChecksum(Data& data, const Numerics& numerics,
+                                              const std::map<Role, TensorView>& outputs) {
+  if (!data.has_checksum) return std::nullopt;
+  if (!data.checksum) data.checksum.emplace(problem_, data.limits, FreshKey());
+  bench_.clock.Lap(&TimeSplit::oracle);
+  const Outcome outcome = data.checksum->Judge(outputs);
+  if (outcome.verdict == Verdict::kPass) return outcome;
+  if (MemoryNeeded(problem_) <= static_cast<double>(bench_.max_allocation)) return std::nullopt;
+  if (MustBeExact(problem_, numerics)) return outcome;
+  return Outcome{.verdict = Verdict::kInconclusive,
+                 .detail = "the result may round, and a full oracle needs more than --max-memory"};
+}
+
+const Expectation& Trial::ExpectationFor(Data& data, const Numerics& numerics) {
+  for (const auto& [declared, expectation] : data.expectations) {
+    if (declared == numerics) return expectation;
+  }
+  bench_.clock.Lap(&TimeSplit::compare);
+  if (data.inputs.empty()) data.inputs = MakeInputs(problem_, data.fill, data.limits);
+  data.expectations.emplace_back(numerics, Expect(problem_, data.inputs, numerics, data.sums));
+  bench_.clock.Lap(&TimeSplit::oracle);
+  return data.expectations.back().second;
 }
 
 Outcome Trial::JudgeValues(Data& data, const Numerics& numerics, const Tensors& outputs) {
   if (problem_.op == Op::kDropout) {
     Outcome outcome = JudgeDropoutMask(problem_, outputs.at(Role::kMask));
     if (IsFinding(outcome.verdict)) return outcome;
-    Tensors inputs = data.inputs.values;
+    Tensors inputs = data.inputs;
     inputs[Role::kMask] = outputs.at(Role::kMask);
     return Compare(problem_, Expect(problem_, inputs, numerics), outputs);
   }
-  for (const auto& [declared, expectation] : data.expectations) {
-    if (declared == numerics) return Compare(problem_, expectation, outputs);
-  }
-  data.expectations.emplace_back(numerics, Expect(problem_, data.inputs.values, numerics));
-  return Compare(problem_, data.expectations.back().second, outputs);
+  return Compare(problem_, ExpectationFor(data, numerics), outputs);
 }
 
 void Trial::Judge(const Implementation& implementation, Result& result) {
   const Numerics& numerics = implementation.numerics;
   Tensors previous;
+  bool is_first = true;
   double worst = 0;
   for (const Step& step : Schedule(problem_.fill, numerics.deterministic)) {
     bench_.status->fill = step.fill;
     Data& data = DataFor(step.fill, numerics);
-    auto [outcome, outputs] = RunGuarded(problem_, implementation, data.inputs, step.side, bench_);
+    auto [outcome, views] = RunGuarded(problem_, implementation, data.feed, step.side, bench_);
     if (outcome.verdict == Verdict::kPass) {
-      outcome = CheckRepetition(problem_, step, previous, outputs);
+      if (const std::optional<Outcome> settled = JudgeByChecksum(data, numerics, views)) {
+        outcome = *settled;
+      } else {
+        Tensors outputs = LoadAll(views);
+        outcome = CheckRepetition(problem_, step, previous, outputs);
+        if (outcome.verdict == Verdict::kPass && !step.repeats) {
+          outcome = JudgeValues(data, numerics, outputs);
+        }
+        previous = std::move(outputs);
+      }
+      bench_.clock.Lap(&TimeSplit::compare);
     }
-    if (outcome.verdict == Verdict::kPass) {
-      if (step.repeats) continue;
-      outcome = JudgeValues(data, numerics, outputs);
-    }
+    if (outcome.verdict == Verdict::kPass && step.repeats) continue;
     if (IsFinding(outcome.verdict) || outcome.verdict == Verdict::kUnsupported) {
       result.outcome = outcome;
       result.fill = step.fill;
@@ -104,10 +150,10 @@ void Trial::Judge(const Implementation& implementation, Result& result) {
     }
     worst = std::max(worst, outcome.error_over_bound);
     // One decisive fill makes a pass. Special values alone are mostly zeros and infinities.
-    if (previous.empty() || (outcome.verdict == Verdict::kPass && step.fill != Fill::kSpecial)) {
+    if (std::exchange(is_first, false) ||
+        (outcome.verdict == Verdict::kPass && step.fill != Fill::kSpecial)) {
       result.outcome = outcome;
     }
-    previous = std::move(outputs);
   }
   result.outcome.error_over_bound = worst;
 }

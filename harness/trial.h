@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "harness/checksum.h"
 #include "harness/expect.h"
 #include "harness/fill.h"
 #include "harness/guarded_run.h"
@@ -21,11 +22,19 @@ class Trial {
   struct Data {
     Fill fill = Fill::kExact;
     FillLimits limits;
-    StagedInputs inputs;
+    Feed feed;
+    bool has_checksum = false;
+    // The rest is made on first need.
+    std::optional<LinearChecksum> checksum;
+    Tensors inputs;
+    Sums sums;
     std::deque<std::pair<Numerics, Expectation>> expectations;
   };
 
   Data& DataFor(Fill fill, const Numerics& numerics);
+  std::optional<Outcome> JudgeByChecksum(Data& data, const Numerics& numerics,
+                                         const std::map<Role, TensorView>& outputs);
+  const Expectation& ExpectationFor(Data& data, const Numerics& numerics);
   Outcome JudgeValues(Data& data, const Numerics& numerics, const Tensors& outputs);
 
   const Case& problem_;

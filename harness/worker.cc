@@ -1,6 +1,7 @@
 #include "harness/worker.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -42,6 +43,9 @@ void OnBadAccess(int signal_number, siginfo_t* info, void* context) {
 void PrepareProcess(const Workbench& bench) {
   const rlimit no_core_files{};
   setrlimit(RLIMIT_CORE, &no_core_files);
+  // Memory that goes back to the system after each case has to be faulted in again for the next.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   bench_for_signals = &bench;
   struct sigaction action{};
   action.sa_sigaction = OnBadAccess;
@@ -82,17 +86,25 @@ void Select(const std::optional<std::string>& filter, const std::optional<ImplId
   if (offered.empty()) throw Unsupported("the chosen implementation does not take the case");
 }
 
+// A wrong result between intact guards is no sign of damage to the process.
+bool MayHaveDamagedMemory(Verdict verdict) {
+  return verdict == Verdict::kOutOfBounds || verdict == Verdict::kInputModified ||
+         verdict == Verdict::kError || verdict == Verdict::kCrash || verdict == Verdict::kHang;
+}
+
 // Returns false when the worker must end.
 bool Serve(const Request& request, const BackendSpec& spec, Backend& backend, Workbench& bench) {
   const Case problem = ParseCase(request.problem);
   std::vector<Implementation> implementations;
   bench.status->fill = Fill::kAll;
+  bench.clock = {};
   Listing listing{.refusal = CallBackend(bench, [&] {
                     bench.status->step.Set("listing implementations");
                     implementations = backend.Implementations(problem);
                     NumberRepeats(implementations);
                     Select(TextOption(spec, "impl"), request.only, implementations);
                   })};
+  bench.clock.Lap(&TimeSplit::library);
   if (listing.refusal.verdict != Verdict::kPass) implementations.clear();
   for (const Implementation& each : implementations) {
     listing.implementations.push_back(
@@ -103,20 +115,22 @@ bool Serve(const Request& request, const BackendSpec& spec, Backend& backend, Wo
 
   Trial trial(problem, bench);
   const bool evaluates = request.kind == Request::Kind::kEvaluate;
-  const StagedInputs given = evaluates ? Stage(problem, request.inputs) : StagedInputs{};
+  const Feed given = evaluates ? FeedOf(problem, request.inputs) : nullptr;
   for (size_t i = request.skip; i < implementations.size(); ++i) {
     Progress progress{.result = listing.implementations[i]};
     if (evaluates) {
       auto [outcome, outputs] =
           RunGuarded(problem, implementations[i], given, FlushSide::kEnd, bench);
       progress.result.outcome = outcome;
-      progress.result.outputs = std::move(outputs);
+      progress.result.outputs = LoadAll(outputs);
     } else {
       trial.Judge(implementations[i], progress.result);
     }
-    progress.ends_worker = bench.spoiled || IsFinding(progress.result.outcome.verdict);
+    progress.ends_worker = bench.spoiled || MayHaveDamagedMemory(progress.result.outcome.verdict);
     // Freed before the answer, so that a crash in a destructor is blamed on its implementation.
     if (!progress.ends_worker) CallBackend(bench, [&] { implementations[i].run = nullptr; });
+    bench.clock.Lap(&TimeSplit::library);
+    progress.result.seconds = bench.clock.Take();
     std::fflush(stdout);
     if (!Send(kWorkerSocket, progress) || progress.ends_worker) _exit(0);
   }

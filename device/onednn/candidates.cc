@@ -32,8 +32,8 @@ Window WindowOf(const Case& problem) {
 
 // Calls create(&iterator, engine, arguments..., attributes) and walks the iterator.
 template <typename Creator, typename... Arguments>
-std::vector<Candidate> Enumerate(const Library& library, const Case& problem, Creator create,
-                                 Arguments... arguments) {
+std::vector<Candidate> Enumerate(const Library& library, const Case& problem, Listed listed,
+                                 Creator create, Arguments... arguments) {
   const Api& api = library.api;
   dnnl_primitive_desc_t handle = nullptr;
   dnnl_status_t status = create(&handle, library.engine.get(), arguments...,
@@ -54,6 +54,7 @@ std::vector<Candidate> Enumerate(const Library& library, const Case& problem, Cr
         {.name = name,
          .primitive = Create(library, "copying a primitive descriptor", api.primitive_desc_clone,
                              api.primitive_desc_destroy, handle)});
+    if (listed == Listed::kFirst) break;
   }
   return candidates;
 }
@@ -68,7 +69,7 @@ void Append(std::vector<Candidate> more, const std::string& variant, std::vector
 constexpr std::array<std::pair<dnnl_prop_kind_t, const char*>, 2> kForwardKinds = {
     {{dnnl_forward_training, "training"}, {dnnl_forward_inference, "inference"}}};
 
-std::vector<Candidate> Convolutions(const Library& library, const Case& problem) {
+std::vector<Candidate> Convolutions(const Library& library, const Case& problem, Listed listed) {
   const Api& api = library.api;
   const bool plain = problem.op == Op::kConv;
   const dnnl_alg_kind_t direct = plain ? dnnl_convolution_direct : dnnl_deconvolution_direct;
@@ -79,7 +80,7 @@ std::vector<Candidate> Convolutions(const Library& library, const Case& problem)
   };
   const const_dnnl_primitive_desc_t no_hint = nullptr;
   if (problem.dir == Direction::kBackwardData) {
-    return Enumerate(library, problem,
+    return Enumerate(library, problem, listed,
                      plain ? api.convolution_backward_data_primitive_desc_create
                            : api.deconvolution_backward_data_primitive_desc_create,
                      direct, desc(Role::kDx).get(), desc(Role::kW).get(), desc(Role::kDy).get(),
@@ -87,7 +88,7 @@ std::vector<Candidate> Convolutions(const Library& library, const Case& problem)
                      window.pad_end.data(), no_hint);
   }
   if (problem.dir == Direction::kBackwardWeights) {
-    return Enumerate(library, problem,
+    return Enumerate(library, problem, listed,
                      plain ? api.convolution_backward_weights_primitive_desc_create
                            : api.deconvolution_backward_weights_primitive_desc_create,
                      direct, desc(Role::kX).get(), desc(Role::kDw).get(), desc(Role::kDb).get(),
@@ -96,13 +97,14 @@ std::vector<Candidate> Convolutions(const Library& library, const Case& problem)
   }
   std::vector<Candidate> all;
   for (const auto& [kind, variant] : kForwardKinds) {
-    Append(Enumerate(library, problem,
+    Append(Enumerate(library, problem, listed,
                      plain ? api.convolution_forward_primitive_desc_create
                            : api.deconvolution_forward_primitive_desc_create,
                      kind, direct, desc(Role::kX).get(), desc(Role::kW).get(), desc(Role::kB).get(),
                      desc(Role::kY).get(), window.strides.data(), window.dilations.data(),
                      window.pad.data(), window.pad_end.data()),
            variant, all);
+    if (listed == Listed::kFirst && !all.empty()) break;
   }
   return all;
 }
@@ -122,15 +124,16 @@ std::vector<Candidate> PoolOrLrnForward(const Library& library, const Case& prob
   const MemoryDesc y = RequestedDesc(library, problem, Role::kY);
   if (problem.op == Op::kLrn) {
     const Lrn& lrn = problem.lrn;
-    return Enumerate(library, problem, library.api.lrn_forward_primitive_desc_create, kind,
-                     Algorithm(problem), x.get(), y.get(), lrn.size, static_cast<float>(lrn.alpha),
-                     static_cast<float>(lrn.beta), static_cast<float>(lrn.shift));
+    return Enumerate(library, problem, Listed::kAll, library.api.lrn_forward_primitive_desc_create,
+                     kind, Algorithm(problem), x.get(), y.get(), lrn.size,
+                     static_cast<float>(lrn.alpha), static_cast<float>(lrn.beta),
+                     static_cast<float>(lrn.shift));
   }
   const Window window = WindowOf(problem);
-  return Enumerate(library, problem, library.api.pooling_forward_primitive_desc_create, kind,
-                   Algorithm(problem), x.get(), y.get(), window.strides.data(),
-                   window.kernel.data(), window.dilations.data(), window.pad.data(),
-                   window.pad_end.data());
+  return Enumerate(library, problem, Listed::kAll,
+                   library.api.pooling_forward_primitive_desc_create, kind, Algorithm(problem),
+                   x.get(), y.get(), window.strides.data(), window.kernel.data(),
+                   window.dilations.data(), window.pad.data(), window.pad_end.data());
 }
 
 std::vector<Candidate> GradientsOf(const Library& library, const Case& problem,
@@ -139,16 +142,16 @@ std::vector<Candidate> GradientsOf(const Library& library, const Case& problem,
   const MemoryDesc y = ArgumentDesc(library, forward, DNNL_ARG_DST);
   if (problem.op == Op::kLrn) {
     const Lrn& lrn = problem.lrn;
-    return Enumerate(library, problem, library.api.lrn_backward_primitive_desc_create,
+    return Enumerate(library, problem, Listed::kAll, library.api.lrn_backward_primitive_desc_create,
                      Algorithm(problem), x.get(), y.get(), x.get(), lrn.size,
                      static_cast<float>(lrn.alpha), static_cast<float>(lrn.beta),
                      static_cast<float>(lrn.shift), forward.get());
   }
   const Window window = WindowOf(problem);
-  return Enumerate(library, problem, library.api.pooling_backward_primitive_desc_create,
-                   Algorithm(problem), x.get(), y.get(), window.strides.data(),
-                   window.kernel.data(), window.dilations.data(), window.pad.data(),
-                   window.pad_end.data(), forward.get());
+  return Enumerate(library, problem, Listed::kAll,
+                   library.api.pooling_backward_primitive_desc_create, Algorithm(problem), x.get(),
+                   y.get(), window.strides.data(), window.kernel.data(), window.dilations.data(),
+                   window.pad.data(), window.pad_end.data(), forward.get());
 }
 
 // A workspace belongs to the implementation that wrote it, so a gradient is paired with the forward
@@ -184,8 +187,8 @@ std::vector<std::pair<MemoryDesc, std::string>> InputLayouts(const Library& libr
 
 }  // namespace
 
-std::vector<Candidate> Candidates(const Library& library, const Case& problem) {
-  if (HasWeights(problem)) return Convolutions(library, problem);
+std::vector<Candidate> Candidates(const Library& library, const Case& problem, Listed listed) {
+  if (HasWeights(problem)) return Convolutions(library, problem, listed);
   std::vector<Candidate> all;
   for (const auto& [x, layout] : InputLayouts(library, problem)) {
     if (problem.dir != Direction::kForward) {

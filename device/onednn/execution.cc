@@ -101,6 +101,7 @@ class Operand {
   // Hands a converted output back. The next primitive may rely on its padding lanes being zero.
   void Deliver(Buffers& buffers) {
     if (!converts_) return;
+    buffers.Announce("reading the padding lanes");
     for (const int64_t offset : Lanes().padding) {
       const double value = LoadElement(dtype_, &packed_[offset * SizeOf(dtype_)]);
       if (value == 0) continue;

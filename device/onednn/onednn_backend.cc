@@ -20,7 +20,8 @@ namespace convcheck::onednn {
 namespace {
 
 constexpr int64_t kMostThreads = 1024;
-constexpr int kCachedPrimitives = 1024;  // the library's default
+// Enough for the primitives of a few cases. Each eviction searches the whole cache.
+constexpr int kCachedPrimitives = 32;
 
 // The library ignores a name that it does not know, and would then run uncapped.
 constexpr std::array kIsaNames = {"sse41",
@@ -129,8 +130,9 @@ class OnednnBackend final : public Backend {
     // several of those it would hand out one implementation under another's name.
     const bool cache_misleads = problem.op == Op::kLrn && problem.dir == Direction::kBackwardData;
     set_cache_capacity_(cache_misleads ? 0 : kCachedPrimitives);
+    const Listed listed = TextOption(spec_, "impl") == "first" ? Listed::kFirst : Listed::kAll;
     std::vector<Implementation> implementations;
-    for (const Candidate& candidate : Candidates(library_, problem)) {
+    for (const Candidate& candidate : Candidates(library_, problem, listed)) {
       implementations.push_back({.name = candidate.name,
                                  .variant = candidate.variant,
                                  .numerics = DeclaredNumerics(problem, candidate.name),
@@ -146,7 +148,7 @@ class OnednnBackend final : public Backend {
   std::string WhyNone(const Case& problem) const {
     const auto takes = [&](const Case& plainer) {
       try {
-        return !Candidates(library_, plainer).empty();
+        return !Candidates(library_, plainer, Listed::kFirst).empty();
       } catch (const Unsupported&) {
         return false;
       }
