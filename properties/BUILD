@@ -50,6 +50,7 @@ cc_library(
     name = "campaign",
     srcs = [
         "campaign.cc",
+        "campaign_report.cc",
         "explain.cc",
         "explain.h",
         "finding.cc",
@@ -59,6 +60,7 @@ cc_library(
     ],
     hdrs = [
         "campaign.h",
+        "campaign_report.h",
         "finding.h",
         "tally.h",
     ],
@@ -66,6 +68,16 @@ cc_library(
         ":checker_pool",
         ":generator",
         "//golden:known_bugs",
+    ],
+)
+
+cc_library(
+    name = "search",
+    srcs = ["search.cc"],
+    hdrs = ["search.h"],
+    deps = [
+        ":campaign",
+        ":generator",
     ],
 )
 
@@ -97,6 +109,7 @@ cc_test(
     srcs = [
         "campaign_test.cc",
         "condition_test.cc",
+        "fast_oracles_test.cc",
         "generator_test.cc",
     ],
     main = "//harness:test_main",
@@ -104,7 +117,9 @@ cc_test(
         ":campaign",
         ":generator",
         ":laws",
+        ":search",
         "//harness:broken_backend",
+        "//reference",
     ],
 )
 

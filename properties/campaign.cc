@@ -1,11 +1,9 @@
 #include "properties/campaign.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <condition_variable>
-#include <deque>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "harness/interrupt.h"
@@ -14,166 +12,202 @@ namespace convcheck {
 namespace {
 
 // How far the jobs may run ahead of a slow case, which bounds the results that wait in memory.
-constexpr uint64_t kMostWaiting = 4096;
+constexpr size_t kMostWaiting = 4096;
 
-using CaseResults = std::vector<std::vector<Observation>>;  // for each backend
-
-struct Group {
-  size_t backend = 0;
-  Finding finding;
+// One case's results, or the end of a block.
+struct Entry {
+  uint64_t position = 0;
+  std::vector<Observation> results;  // one backend's after another's
+  std::vector<size_t> counts;        // for each backend; empty at the end of a block
 };
 
-std::string GroupKey(size_t backend, const Observation& seen) {
-  const Case& problem = seen.problem;
-  const Outcome& outcome = seen.result.outcome;
-  return fmt::format("{} {} {} {} {} {} {} {}", backend, seen.result.impl.name, Name(problem.op),
-                     Name(problem.dir), Name(problem.dtype), Name(outcome.verdict), outcome.buffer,
-                     seen.result.confirmed);
-}
+using Place = std::pair<uint64_t, int64_t>;  // a block's number, and a case's within it
 
-// One fault often shows in several dtypes and with several symptoms.
-bool ShareACause(const Group& a, const Group& b) {
-  const auto shape = [](const Group& group) {
-    Case problem = group.finding.minimal.problem;
-    problem.dtype = DType::kF32;
-    problem.out_dtype.reset();
-    return problem;
-  };
-  return a.backend == b.backend &&
-         a.finding.minimal.result.impl.name == b.finding.minimal.result.impl.name &&
-         shape(a) == shape(b);
-}
+// What one job keeps between cases.
+struct Job {
+  CheckerPool pool;
+  std::set<const KnownBug*> confirmed;
+};
 
 class Runner {
  public:
-  explicit Runner(const Campaign& campaign) : campaign_(campaign) {
+  explicit Runner(const Campaign& campaign)
+      : campaign_(campaign), report_(campaign.earlier), claimed_(report_.bookmark.next_block) {
     report_.tallies.resize(campaign.backends.size());
   }
 
-  void RunJob() {
-    try {
-      CheckerPool pool(campaign_.limits);
-      while (const std::optional<std::pair<uint64_t, Sample>> next = Claim()) {
-        for (Group* group : Commit(next->first, CheckEverywhere(next->second, pool))) {
-          Finding finding = Investigate(group->finding.original, campaign_.known, campaign_.limits);
-          const std::scoped_lock lock(mutex_);
-          finding.failures = group->finding.failures;
-          group->finding = std::move(finding);
-        }
-      }
-    } catch (const Interrupted&) {
-      Stop(nullptr);
-    } catch (...) {
-      Stop(std::current_exception());
-    }
-  }
-
-  CampaignReport Finish() {
-    if (error_) std::rethrow_exception(error_);
-    // After an interruption, finished cases may be waiting behind one that is not.
-    for (const auto& [position, results] : waiting_) Absorb(results);
-    std::vector<Group> joined;
-    for (const Group& group : groups_) {
-      const auto same = std::ranges::find_if(
-          joined, [&](const Group& other) { return ShareACause(group, other); });
-      if (same == joined.end()) {
-        joined.push_back(group);
-      } else {
-        same->finding.failures += group.finding.failures;
-      }
-    }
-    for (const Group& group : joined) report_.findings.push_back(group.finding);
+  CampaignReport Run() {
+    InEveryJob([&] {
+      Job job{.pool = CheckerPool(campaign_.limits)};
+      while (const auto claim = ClaimBlock()) RunBlock(claim->first, claim->second, job);
+    });
+    // When the run was cut short, finished cases may be waiting behind one that is not.
+    for (const auto& [place, entry] : waiting_) Absorb(place, entry);
+    InEveryJob([&] { InvestigateNewGroups(); });
+    Bookmark& bookmark = report_.bookmark;
+    bookmark.complete = block_count_ == bookmark.next_block;
+    report_.findings = JoinByCause(report_.groups);
     report_.interrupted = interrupt_requested;
-    return report_;
+    return std::move(report_);
   }
 
  private:
+  void InEveryJob(const std::function<void()>& work) {
+    const auto guarded = [&] {
+      try {
+        work();
+      } catch (const Interrupted&) {
+        Stop(nullptr);
+      } catch (...) {
+        Stop(std::current_exception());
+      }
+    };
+    {
+      std::vector<std::jthread> jobs(campaign_.jobs);
+      for (std::jthread& job : jobs) job = std::jthread(guarded);
+    }
+    if (error_) std::rethrow_exception(error_);
+  }
+
   void Stop(const std::exception_ptr& error) {
     const std::scoped_lock lock(mutex_);
     if (!error_) error_ = error;
-    over_ = true;
+    stopped_ = true;
     advanced_.notify_all();
   }
 
-  std::optional<std::pair<uint64_t, Sample>> Claim() {
+  std::optional<std::pair<uint64_t, Block>> ClaimBlock() {
     std::unique_lock lock(mutex_);
-    advanced_.wait(lock, [&] { return over_ || claimed_ - committed_ < kMostWaiting; });
-    ThrowIfInterrupted();
-    const std::optional<Sample> sample = over_ ? std::nullopt : campaign_.next(claimed_);
-    over_ = !sample;
-    if (over_) return std::nullopt;
-    return std::pair(claimed_++, *sample);
+    advanced_.wait(lock, [&] { return stopped_ || waiting_.size() < kMostWaiting; });
+    while (DoneBefore(claimed_) == Bookmark::kWhole) ++claimed_;
+    if (stopped_ || block_count_) return std::nullopt;
+    std::optional<Block> block = campaign_.blocks(claimed_);
+    if (block) return std::pair(claimed_++, std::move(*block));
+    block_count_ = claimed_;
+    return std::nullopt;
   }
 
-  CaseResults CheckEverywhere(const Sample& sample, CheckerPool& pool) const {
-    CaseResults all;
+  int64_t DoneBefore(uint64_t block) const {
+    const auto& begun = campaign_.earlier.bookmark.begun;
+    return begun.contains(block) ? begun.at(block) : 0;
+  }
+
+  void RunBlock(uint64_t number, const Block& block, Job& job) {
+    Entry entry;
+    for (int64_t offset = 0;; ++offset) {
+      ThrowIfInterrupted();
+      const std::optional<Sample> sample = block.next(entry.results);
+      if (!sample) return Commit({number, offset}, {});
+      if (stopped_ || (campaign_.is_over && campaign_.is_over())) return Stop(nullptr);
+      entry = CheckEverywhere(*sample, job);
+      entry.position = block.first_position + offset;
+      // Cases that an earlier run has counted are run again for the sake of those that follow.
+      if (offset < DoneBefore(number)) continue;
+      Commit({number, offset}, entry);
+      InvestigateNewGroups();
+    }
+  }
+
+  Entry CheckEverywhere(const Sample& sample, Job& job) const {
+    Entry entry;
     for (const BackendSpec& backend : campaign_.backends) {
       Checker& checker =
-          campaign_.vary_threads ? pool.For(backend, sample.threads) : pool.For(backend);
-      std::vector<Observation>& results = all.emplace_back();
-      for (Result& result : checker.Check(sample.problem)) {
-        results.push_back({sample.problem, checker.Info(), std::move(result)});
+          campaign_.vary_threads ? job.pool.For(backend, sample.threads) : job.pool.For(backend);
+      std::vector<Result> results = checker.CheckOnce(sample.problem);
+      entry.counts.push_back(results.size());
+      for (Result& result : results) {
+        Observation& seen =
+            entry.results.emplace_back(sample.problem, checker.Info(), std::move(result));
+        if (NeedsConfirming(seen, job)) seen.result = checker.Confirm(seen.problem, seen.result);
       }
     }
-    return all;
+    return entry;
   }
 
-  // Returns the groups that the caller is to investigate.
-  std::vector<Group*> Commit(uint64_t position, CaseResults results) {
+  bool NeedsConfirming(const Observation& seen, Job& job) const {
+    if (!IsFinding(seen.result.outcome.verdict)) return false;
+    // A hang may be mere slowness, which only the retry shows.
+    if (campaign_.confirm_every_known || seen.result.outcome.verdict == Verdict::kHang) return true;
+    const KnownBug* bug = FindKnownBug(campaign_.known, SituationOf(seen));
+    return bug == nullptr || job.confirmed.insert(bug).second;
+  }
+
+  void Commit(const Place& place, Entry entry) {
     const std::scoped_lock lock(mutex_);
-    waiting_.emplace(position, std::move(results));
-    const size_t old_groups = groups_.size();
-    for (; waiting_.contains(committed_); ++committed_)
-      Absorb(waiting_.extract(committed_).mapped());
+    waiting_.emplace(place, std::move(entry));
+    Bookmark& bookmark = report_.bookmark;
+    while (auto due = waiting_.extract({bookmark.next_block, DoneNow(bookmark.next_block)})) {
+      Absorb(due.key(), due.mapped());
+    }
     advanced_.notify_all();
-    if (campaign_.on_progress) campaign_.on_progress(report_.tallies, groups_.size());
-    std::vector<Group*> fresh;
-    for (size_t i = old_groups; campaign_.investigate && i < groups_.size(); ++i)
-      fresh.push_back(&groups_[i]);
-    return fresh;
+    if (campaign_.on_progress) campaign_.on_progress(report_);
   }
 
-  void Absorb(const CaseResults& all) {
-    for (size_t backend = 0; backend < all.size(); ++backend) {
-      report_.tallies[backend].info = all[backend].front().backend;
-      Count(all[backend], campaign_.known, report_.tallies[backend]);
-      if (campaign_.on_results) campaign_.on_results(all[backend]);
-      for (const Observation& seen : all[backend]) {
-        if (!IsFinding(seen.result.outcome.verdict) ||
-            FindKnownBug(campaign_.known, SituationOf(seen)) != nullptr) {
-          continue;
-        }
-        const auto [entry, is_new] = group_of_.try_emplace(GroupKey(backend, seen), groups_.size());
-        if (is_new)
-          groups_.push_back({backend, {.original = seen, .minimal = seen, .failures = 0}});
-        ++groups_[entry->second].finding.failures;
-      }
+  int64_t DoneNow(uint64_t block) const {
+    const auto& begun = report_.bookmark.begun;
+    return begun.contains(block) ? begun.at(block) : 0;
+  }
+
+  void Absorb(const Place& place, const Entry& entry) {
+    std::span<const Observation> rest = entry.results;
+    for (size_t backend = 0; backend < entry.counts.size(); ++backend) {
+      const auto results = rest.first(entry.counts[backend]);
+      Record(results, backend, entry.position, campaign_.known, report_);
+      if (campaign_.on_results) campaign_.on_results(results);
+      rest = rest.subspan(results.size());
+    }
+    Bookmark& bookmark = report_.bookmark;
+    bookmark.begun[place.first] = entry.counts.empty() ? Bookmark::kWhole : place.second + 1;
+    while (DoneNow(bookmark.next_block) == Bookmark::kWhole) {
+      bookmark.begun.erase(bookmark.next_block++);
+    }
+  }
+
+  void InvestigateNewGroups() {
+    std::unique_lock lock(mutex_);
+    while (campaign_.investigate && !error_ && !interrupt_requested) {
+      const auto open = std::ranges::find_if(report_.groups, [&](const Finding& group) {
+        return !group.investigated && group.known.empty() &&
+               taken_.emplace(group.group, group.position).second;
+      });
+      if (open == report_.groups.end()) return;
+      const Finding failure = *open;
+      lock.unlock();
+      const Finding answer = Investigate(failure.original, campaign_.known, campaign_.limits);
+      lock.lock();
+      Finding& group = *std::ranges::find(report_.groups, failure.group, &Finding::group);
+      if (group.position != failure.position) continue;  // an earlier failure has taken its place
+      group.minimal = answer.minimal;
+      group.conditions = answer.conditions;
+      group.clean_siblings = answer.clean_siblings;
+      group.investigated = !interrupt_requested;
+      if (campaign_.on_progress) campaign_.on_progress(report_);
     }
   }
 
   const Campaign& campaign_;
   std::mutex mutex_;
   std::condition_variable advanced_;
-  uint64_t claimed_ = 0;
-  uint64_t committed_ = 0;
-  bool over_ = false;
-  std::exception_ptr error_;
-  std::map<uint64_t, CaseResults> waiting_;
-  std::deque<Group> groups_;  // which keeps them in place while jobs investigate
-  std::map<std::string, size_t> group_of_;
   CampaignReport report_;
+  uint64_t claimed_;
+  std::optional<uint64_t> block_count_;  // once it is known
+  std::atomic<bool> stopped_ = false;
+  std::exception_ptr error_;
+  std::map<Place, Entry> waiting_;
+  std::set<std::pair<std::string, uint64_t>> taken_;  // failures that some job has investigated
 };
 
 }  // namespace
 
-CampaignReport RunCampaign(const Campaign& campaign) {
-  Runner runner(campaign);
-  {
-    std::vector<std::jthread> jobs;
-    jobs.reserve(campaign.jobs);
-    for (int64_t i = 0; i < campaign.jobs; ++i) jobs.emplace_back([&] { runner.RunJob(); });
-  }
-  return runner.Finish();
+Blocks OneBlockEach(std::vector<Case> cases) {
+  return [cases = std::move(cases)](uint64_t number) -> std::optional<Block> {
+    if (number >= cases.size()) return std::nullopt;
+    return Block{number, [problem = cases[number]](std::span<const Observation> previous) {
+                   return previous.empty() ? std::optional(Sample{problem}) : std::nullopt;
+                 }};
+  };
 }
+
+CampaignReport RunCampaign(const Campaign& campaign) { return Runner(campaign).Run(); }
 
 }  // namespace convcheck

@@ -7,35 +7,42 @@
 #include <span>
 #include <vector>
 
+#include "properties/campaign_report.h"
 #include "properties/domain.h"
-#include "properties/tally.h"
 
 namespace convcheck {
 
+// Cases that one job takes together, so that later ones may depend on the results of earlier ones.
+struct Block {
+  uint64_t first_position = 0;  // in the whole sequence, over all shards
+  // The next case, or nothing at the end. `previous` is empty at first, and then holds the results
+  // of the last case on every backend.
+  std::function<std::optional<Sample>(std::span<const Observation> previous)> next;
+};
+
+// The block with a number, or nothing past the last.
+using Blocks = std::function<std::optional<Block>(uint64_t number)>;
+
+Blocks OneBlockEach(std::vector<Case> cases);
+
 struct Campaign {
-  // The case at a position, or nothing once the campaign is over. Called in order, by one thread at
-  // a time.
-  std::function<std::optional<Sample>(uint64_t position)> next;
-  bool vary_threads = false;  // use the samples' thread counts where a backend leaves them open
+  Blocks blocks;
+  std::function<bool()> is_over;  // optional; asked before each case, by any job
+  CampaignReport earlier;         // of a run to go on from
+  bool vary_threads = false;      // use the samples' thread counts where a backend leaves them open
   std::vector<BackendSpec> backends;
   KnownBugs known;
   Limits limits;
   int64_t jobs = 1;
   bool investigate = true;  // shrink and explain the first failure of each group
+  // A fresh worker costs as much as many cases. If false, each job confirms a known bug only once.
+  bool confirm_every_known = true;
 
-  // All are optional, and called by one thread at a time.
+  // Both are optional, and called by one thread at a time.
   std::function<void(std::span<const Observation>)> on_results;  // of one case on one backend
-  std::function<void(std::span<const BackendTally>, size_t groups)> on_progress;
+  std::function<void(const CampaignReport&)> on_progress;        // `findings` is still empty
 };
 
-struct CampaignReport {
-  std::vector<BackendTally> tallies;  // one for each backend
-  std::vector<Finding> findings;      // new ones, in the order in which they first showed
-  bool interrupted = false;
-};
-
-// Failures are grouped by backend, implementation, operator, direction, dtype and symptom; groups
-// that shrink to the same case are then joined.
 CampaignReport RunCampaign(const Campaign& campaign);
 
 }  // namespace convcheck

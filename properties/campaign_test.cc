@@ -1,5 +1,6 @@
 #include "properties/campaign.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -8,6 +9,7 @@
 #include "harness/test_main.h"
 #include "properties/generator.h"
 #include "properties/law_check.h"
+#include "properties/search.h"
 
 namespace convcheck {
 
@@ -21,17 +23,29 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 // The planted fault needs a convolution with c < 8, a stride above 1 and nhwc.
-Campaign Hunt(int64_t jobs) {
-  return {.next = [](uint64_t position) -> std::optional<Sample> {
-            if (position == 120) return std::nullopt;
-            return Draw({.ops = {Op::kConv, Op::kPool},
-                         .dirs = {Direction::kForward},
-                         .dtypes = {DType::kF32, DType::kBF16},
-                         .max_work = 2e4},
-                        5, position);
-          },
+Search Convolutions(uint64_t cases) {
+  return {.domain = {.ops = {Op::kConv, Op::kPool},
+                     .dirs = {Direction::kForward},
+                     .dtypes = {DType::kF32, DType::kBF16},
+                     .max_work = 2e4},
+          .seed = 5,
+          .cases = cases};
+}
+
+Campaign Hunt(int64_t jobs, const Search& search = Convolutions(140)) {
+  return {.blocks = BlocksOf(search),
           .backends = {ParseBackendSpec("broken:fault=small_strided_nhwc")},
           .jobs = jobs};
+}
+
+std::string Digest(const CampaignReport& report) {
+  const BackendTally& tally = report.tallies.at(0);
+  std::string text = fmt::format("{} {} {}", tally.cases, tally.passes, tally.new_failures);
+  for (const Finding& group : report.groups) {
+    text +=
+        fmt::format("\n{} {} {}", group.position, group.failures, ToString(group.minimal.problem));
+  }
+  return text;
 }
 
 KnownBug KnownWhen(const std::string& condition, const std::string& version = "1.2") {
@@ -72,6 +86,21 @@ TEST(Campaign, GivesTheSameResultsForAnyNumberOfJobs) {
   const std::string alone = transcript(1);
   EXPECT_THAT(alone, HasSubstr("expected"));
   EXPECT_EQ(transcript(3), alone);
+}
+
+TEST(Campaign, GoesOnFromWhereverItWasCutShort) {
+  Campaign campaign = Hunt(3, Convolutions(400));
+  campaign.investigate = false;
+  const CampaignReport whole = RunCampaign(campaign);
+  EXPECT_TRUE(whole.bookmark.complete);
+  int runs = 0;
+  for (std::atomic<int> allowance = 0; !campaign.earlier.bookmark.complete; ++runs) {
+    allowance = 100 + 90 * runs;
+    campaign.is_over = [&] { return --allowance < 0; };
+    campaign.earlier = RunCampaign(campaign);
+  }
+  EXPECT_GT(runs, 2);
+  EXPECT_EQ(Digest(campaign.earlier), Digest(whole));
 }
 
 TEST(Campaign, AKnownBugExcusesOnlyItsOwnConditionAndVersions) {

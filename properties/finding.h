@@ -27,6 +27,13 @@ struct Finding {
   std::string conditions;  // "fails for c 1..7, passes at 8; needs stride > 1 and nhwc; any n"
   std::vector<std::string> clean_siblings;  // implementations that pass the minimal case
   int64_t failures = 1;                     // that were grouped under this one
+
+  // A campaign sets the rest.
+  std::string group;      // equal for failures of one kind
+  size_t backend = 0;     // its number in the campaign
+  uint64_t position = 0;  // of the original case
+  std::string known;      // the id of the bug that accounts for it
+  bool investigated = false;
 };
 
 // The backend as a command would name it to run this implementation alone.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <mutex>
 #include <ostream>
 
 #include "core/case_rules.h"
@@ -159,6 +160,8 @@ rc::Gen<Sample> Samples(const Domain& domain) {
 }
 
 Sample Draw(const Domain& domain, uint64_t seed, uint64_t index) {
+  static std::mutex one_at_a_time;  // RapidCheck keeps the state of a draw in globals
+  const std::scoped_lock lock(one_at_a_time);
   return Samples(domain)(rc::Random(RandomBits(seed, index)), rc::kNominalSize).value();
 }
 

@@ -85,7 +85,7 @@ TEST_F(Avx2, FindsShrinksAndExplainsTheStridedPointwiseOverrun) {
 
   const Finding finding = Investigate(failure, {}, {});
   EXPECT_LT(Work(finding.minimal.problem), 20);
-  EXPECT_THAT(finding.conditions, HasSubstr("stride > 1"));
+  EXPECT_THAT(finding.conditions, testing::ContainsRegex("needs stride.* > 1 and nhwc"));
   EXPECT_THAT(finding.clean_siblings, Contains("ref:any"));
 }
 

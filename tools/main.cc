@@ -1,6 +1,7 @@
 #include "device/registry.h"
 #include "harness/interrupt.h"
 #include "harness/worker.h"
+#include "tools/campaign/merge_command.h"
 #include "tools/cli/check_commands.h"
 #include "tools/export/export_command.h"
 #include "tools/formats/import_command.h"
@@ -13,6 +14,7 @@ int main(int argc, char** argv) {
   std::vector<Command> commands;
   commands.push_back(CheckCommand());
   commands.push_back(FuzzCommand());
+  commands.push_back(MergeCommand());
   commands.push_back(EvalCommand());
   commands.push_back(ImportCommand());
   commands.push_back(ExportCommand());

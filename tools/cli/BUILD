@@ -47,6 +47,8 @@ cc_library(
     hdrs = ["check_commands.h"],
     deps = [
         ":run_options",
+        "//properties:search",
+        "//tools/campaign",
         "//tools/formats:read",
         "//tools/golden:campaign_extras",
     ],

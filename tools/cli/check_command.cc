@@ -23,21 +23,22 @@ struct CheckOptions {
 };
 
 // All are read first, so that bad input anywhere stops the command at once.
-std::vector<Case> ReadAll(const CaseSources& sources, const Limits& limits) {
+std::vector<Case> ReadAll(const CaseSources& sources, const Limits& limits, std::string& remarks) {
   if (sources.texts.empty() && sources.files.empty()) {
     throw InputError("check needs a CASE or --file; see convcheck check --help");
   }
   std::vector<Case> cases;
   const ReadSummary summary = ReadCases(sources, [&](const FoundCase& found) {
     try {
-      RequireWithinMemory(found.problem, limits);
+      RequireWithinMemory(found.problem, limits, /*by_checksum=*/true);
     } catch (const InputError& error) {
       if (found.origin.file.empty()) throw;
       throw InputError(fmt::format("{}: {}", ToString(found.origin), error.what()));
     }
     cases.push_back(found.problem);
   });
-  fmt::print(stderr, "{}", ToString(summary));
+  remarks = ToString(summary);
+  fmt::print(stderr, "{}", remarks);
   return cases;
 }
 
@@ -51,15 +52,14 @@ int64_t JobsThatFit(const std::vector<Case>& cases, const Campaign& campaign) {
 }
 
 ExitCode Check(const CheckOptions& options) {
-  const std::vector<Case> cases = ReadAll(options.sources, LimitsOf(options.campaign.run));
+  RequireWritable(options.campaign.html);
+  std::string remarks;
+  std::vector<Case> cases = ReadAll(options.sources, LimitsOf(options.campaign.run), remarks);
   CatchInterrupts();
   Campaign campaign = CampaignOf(options.campaign);
   campaign.jobs = JobsThatFit(cases, campaign);
   campaign.investigate = options.shrink;
-  campaign.next = [&](uint64_t position) -> std::optional<Sample> {
-    if (position >= cases.size()) return std::nullopt;
-    return Sample{.problem = cases[position]};
-  };
+  campaign.blocks = OneBlockEach(std::move(cases));
   campaign.on_results = [&](std::span<const Observation> results) {
     PrintResult((options.campaign.json ? json::Results : text::Results)(results, campaign.known));
   };
@@ -71,6 +71,7 @@ ExitCode Check(const CheckOptions& options) {
   if (!options.campaign.json) PrintResult(versions.Text());
   PrintReport(report, options.shrink, options.campaign.json);
   fmt::print(stderr, "{}", writer.Save(report.findings));
+  WriteHtml(options.campaign.html, report, remarks);
   return ExitCodeOf(report, options.campaign);
 }
 
@@ -86,7 +87,8 @@ Command CheckCommand() {
           {{"CASE", "A case, or text pasted from another tool", &options->sources.texts},
            {"--file", "A file of cases or a log, repeatable; - is standard input",
             &options->sources.files},
-           {"--shrink", "Shrink and explain each new failure", &options->shrink}},
+           {"--shrink", "Shrink and explain each new failure", &options->shrink},
+           HtmlFlag(options->campaign.html)},
           options->campaign),
       .run = [options] { return Check(*options); }};
 }

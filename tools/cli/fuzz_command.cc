@@ -1,6 +1,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,13 +10,13 @@
 
 #include "core/error.h"
 #include "harness/interrupt.h"
-#include "properties/generator.h"
+#include "properties/search.h"
+#include "tools/campaign/campaign_folder.h"
 #include "tools/cli/check_commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/run_options.h"
 #include "tools/golden/save_known.h"
 #include "tools/golden/version_table.h"
-#include "tools/report/json_lines.h"
 
 namespace convcheck {
 namespace {
@@ -30,6 +31,7 @@ struct FuzzOptions {
   std::optional<int64_t> cases;
   std::optional<double> seconds;
   std::string shard = "0/1";
+  std::optional<std::string> out;
   bool no_shrink = false;
   CampaignOptions campaign;
 };
@@ -56,23 +58,16 @@ void Restrict(std::string_view flag, const std::vector<std::string>& lists,
   values = kept;
 }
 
-struct Shard {
-  uint64_t index = 0;
-  uint64_t count = 1;
-};
-
-Shard ParseShard(const std::string& text) {
+void ParseShard(const std::string& text, Search& search) {
   const std::pair<std::string, std::string> parts = absl::StrSplit(text, absl::MaxSplits('/', 1));
-  Shard shard;
-  if (!absl::SimpleAtoi(parts.first, &shard.index) ||
-      !absl::SimpleAtoi(parts.second, &shard.count) || shard.index >= shard.count ||
-      shard.count > UINT32_MAX) {
+  if (!absl::SimpleAtoi(parts.first, &search.shard) ||
+      !absl::SimpleAtoi(parts.second, &search.shards) || search.shard >= search.shards ||
+      search.shards > UINT32_MAX) {
     throw InputError(fmt::format("--shard {}: expected I/N, with I from 0 to N-1", text));
   }
-  return shard;
 }
 
-Domain DomainOf(const FuzzOptions& options) {
+Search SearchOf(const FuzzOptions& options) {
   if (options.cases && options.seconds) throw InputError("give --cases or --seconds, not both");
   if (options.cases && *options.cases < 1) {
     throw InputError(fmt::format("--cases {}: must be at least 1", *options.cases));
@@ -80,11 +75,29 @@ Domain DomainOf(const FuzzOptions& options) {
   if (options.seconds && (std::isnan(*options.seconds) || *options.seconds <= 0)) {
     throw InputError(fmt::format("--seconds {}: must be more than 0", *options.seconds));
   }
-  Domain domain = WithDropout({});
-  Restrict("--op", options.ops, domain.ops);
-  Restrict("--dir", options.dirs, domain.dirs);
-  Restrict("--dtype", options.dtypes, domain.dtypes);
-  return domain;
+  Search search{.domain = WithDropout({}), .seed = options.seed, .cases = options.cases};
+  Restrict("--op", options.ops, search.domain.ops);
+  Restrict("--dir", options.dirs, search.domain.dirs);
+  Restrict("--dtype", options.dtypes, search.domain.dtypes);
+  ParseShard(options.shard, search);
+  return search;
+}
+
+// Every flag that changes the cases or their results belongs here.
+CampaignSettings SettingsOf(const FuzzOptions& options, const Campaign& campaign) {
+  const auto list = [](const auto& values) { return fmt::format("{}", fmt::join(values, " ")); };
+  std::vector<std::string> backends;
+  for (const BackendSpec& spec : campaign.backends) {
+    backends.push_back(fmt::format("{} {}", ToString(spec), Checker(spec).Info().version));
+  }
+  return {{"version of the generator", std::to_string(Search::kSequenceVersion)},
+          {"--seed", std::to_string(options.seed)},
+          {"--cases", options.cases ? std::to_string(*options.cases) : ""},
+          {"--op", list(options.ops)},
+          {"--dir", list(options.dirs)},
+          {"--dtype", list(options.dtypes)},
+          {"--backend", list(backends)},
+          {"--no-known", options.campaign.no_known ? "set" : ""}};
 }
 
 class Stopwatch {
@@ -103,14 +116,15 @@ class ProgressLine {
     if (on_terminal_) std::fputs("\r\033[K", stderr);
   }
 
-  void Update(std::span<const BackendTally> tallies, size_t groups) {
+  void Update(const CampaignReport& report) {
     const double seconds = stopwatch_.Seconds();
     if (seconds - shown_at_ < (on_terminal_ ? 0.25 : 10)) return;
     shown_at_ = seconds;
     int64_t passes = 0;
-    for (const BackendTally& tally : tallies) passes += tally.passes;
+    for (const BackendTally& tally : report.tallies) passes += tally.passes;
+    const auto groups = std::ranges::count(report.groups, "", &Finding::known);
     fmt::print(stderr, "{}{:.0f} s: {} cases, {} checks passed, {} kinds of new failure{}",
-               on_terminal_ ? "\r" : "", seconds, tallies.front().cases, passes, groups,
+               on_terminal_ ? "\r" : "", seconds, report.tallies.front().cases, passes, groups,
                on_terminal_ ? "\033[K" : "\n");
   }
 
@@ -120,46 +134,47 @@ class ProgressLine {
   double shown_at_ = 0;
 };
 
-CampaignReport Search(const FuzzOptions& options, VersionTable& versions, KnownBugWriter& writer) {
-  const Domain domain = DomainOf(options);
-  const Shard shard = ParseShard(options.shard);
-  Campaign campaign = CampaignOf(options.campaign);
-  campaign.vary_threads = true;
-  campaign.investigate = !options.no_shrink;
+// `--seconds` counts those of earlier runs in the folder too.
+CampaignReport RunSearch(const FuzzOptions& options, const Search& search, Campaign& campaign) {
+  double seconds = options.cases ? INFINITY : options.seconds.value_or(kDefaultSeconds);
+  std::optional<CampaignFolder> folder;
+  if (options.out) {
+    folder.emplace(*options.out,
+                   ShardRecord{SettingsOf(options, campaign), search.shard, search.shards});
+    campaign.earlier = folder->Stored().report;
+    seconds -= folder->Stored().seconds;
+  }
   const Stopwatch stopwatch;
-  campaign.next = [&](uint64_t position) -> std::optional<Sample> {
-    const uint64_t index = position * shard.count + shard.index;
-    const bool over = options.cases
-                          ? index >= static_cast<uint64_t>(*options.cases)
-                          : stopwatch.Seconds() >= options.seconds.value_or(kDefaultSeconds);
-    if (over) return std::nullopt;
-    return Draw(domain, options.seed, index);
-  };
   ProgressLine progress;
-  campaign.on_progress = [&](auto tallies, size_t groups) { progress.Update(tallies, groups); };
-  // A known bug is a finding too: in JSON its first case stands for it.
-  std::vector<const KnownBug*> shown;
-  campaign.on_results = [&](std::span<const Observation> results) {
-    for (const Observation& seen : results) {
-      const KnownBug* bug = FindKnownBug(campaign.known, SituationOf(seen));
-      if (!options.campaign.json || bug == nullptr || std::ranges::count(shown, bug) > 0) continue;
-      shown.push_back(bug);
-      PrintResult(json::Results({&seen, 1}, campaign.known));
-    }
+  campaign.is_over = [&] { return stopwatch.Seconds() >= seconds; };
+  campaign.on_progress = [&](const CampaignReport& report) {
+    progress.Update(report);
+    if (folder) folder->Update(report, stopwatch.Seconds());
   };
-  versions.Watch(campaign);
-  writer.Watch(campaign);
-  return RunCampaign(campaign);
+  CampaignReport report = RunCampaign(campaign);
+  if (folder) folder->Finish(report, stopwatch.Seconds());
+  return report;
 }
 
 ExitCode Fuzz(const FuzzOptions& options) {
+  const Search search = SearchOf(options);
+  RequireWritable(options.campaign.html);
   CatchInterrupts();
+  Campaign campaign = CampaignOf(options.campaign);
+  campaign.blocks = BlocksOf(search);
+  campaign.vary_threads = true;
+  campaign.investigate = !options.no_shrink;
+  campaign.confirm_every_known = false;
   VersionTable versions;
+  versions.Watch(campaign);
   KnownBugWriter writer(options.campaign.save_known);
-  const CampaignReport report = Search(options, versions, writer);
+  writer.Watch(campaign);
+
+  const CampaignReport report = RunSearch(options, search, campaign);
   if (!options.campaign.json) PrintResult(versions.Text());
-  PrintReport(report, /*with_findings=*/true, options.campaign.json);
+  PrintSearchReport(report, options.campaign.json, /*joined=*/search.shards == 1);
   fmt::print(stderr, "{}", writer.Save(report.findings));
+  WriteHtml(options.campaign.html, report);
   return ExitCodeOf(report, options.campaign);
 }
 
@@ -177,7 +192,10 @@ Command FuzzCommand() {
                {"--seed", "Chooses the sequence of cases (default 0)", &options->seed},
                {"--cases", "Stop after this many cases", &options->cases},
                {"--seconds", "Start no case after this time (default 60)", &options->seconds},
-               {"--shard", "I/N: take every N-th case, starting at I, from 0", &options->shard},
+               {"--shard", "I/N: run part I, from 0, of N parts of the campaign", &options->shard},
+               {"--out", "Keep the campaign in this folder as it goes, and resume from there",
+                &options->out},
+               HtmlFlag(options->campaign.html),
                {"--no-shrink", "Report failures as they were drawn", &options->no_shrink}},
               options->campaign),
           .run = [options] { return Fuzz(*options); }};

@@ -1,9 +1,18 @@
 #include "tools/cli/output.h"
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <cstring>
 #include <system_error>
 
+#include "core/error.h"
+#include "device/registry.h"
+#include "golden/files.h"
+#include "tools/report/html.h"
 #include "tools/report/json_lines.h"
 #include "tools/report/text.h"
 
@@ -23,6 +32,45 @@ void PrintReport(const CampaignReport& report, bool with_findings, bool as_json)
   } else {
     PrintResult(text::Summary(report));
   }
+}
+
+void PrintSearchReport(const CampaignReport& report, bool as_json, bool joined) {
+  for (const Finding& group : report.groups) {
+    if (as_json && (!joined || !group.known.empty())) PrintResult(json::Findings({&group, 1}));
+  }
+  PrintReport(report, /*with_findings=*/joined || !as_json, as_json);
+}
+
+Flag HtmlFlag(std::optional<std::string>& path) {
+  return {"--html", "Also write the report to this file, as one page", &path};
+}
+
+void RequireWritable(const std::optional<std::string>& path) {
+  if (!path) return;
+  const std::filesystem::path file = *path;
+  const std::filesystem::path folder = file.has_parent_path() ? file.parent_path() : ".";
+  std::error_code ignored;
+  // The new file takes the old one's place, which must not happen to a device.
+  const auto there = std::filesystem::symlink_status(file, ignored);
+  if (!file.has_filename() || (exists(there) && !is_regular_file(there))) {
+    throw InputError(fmt::format("cannot write '{}': it is not a plain file", *path));
+  }
+  if (access((folder / "").c_str(), W_OK | X_OK) != 0) {
+    throw InputError(fmt::format("cannot write {}: {}", *path, std::strerror(errno)));
+  }
+}
+
+void WriteHtml(const std::optional<std::string>& path, const CampaignReport& report,
+               const std::string& skipped_input) {
+  if (!path) return;
+  std::vector<std::string> skipped = absl::StrSplit(skipped_input, '\n', absl::SkipWhitespace());
+  std::vector<std::string_view> idle;
+  for (const BackendEntry& entry : AllBackends()) {
+    const auto ran = [&](const BackendTally& tally) { return tally.info.spec.name == entry.name; };
+    if (std::ranges::none_of(report.tallies, ran)) idle.push_back(entry.name);
+  }
+  if (!idle.empty()) skipped.push_back(fmt::format("Backends not run: {}.", fmt::join(idle, ", ")));
+  ReplaceFile(*path, html::Report(report, skipped));
 }
 
 }  // namespace convcheck

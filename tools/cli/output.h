@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "properties/campaign.h"
+#include "tools/cli/command.h"
 
 namespace convcheck {
 
@@ -12,5 +13,18 @@ void PrintResult(std::string_view text);
 
 // Beside JSON the summary goes to standard error, so that every line of the output parses.
 void PrintReport(const CampaignReport& report, bool with_findings, bool as_json);
+
+// The same for `fuzz` and `merge`, whose JSON also has a line for each known bug that showed.
+// Unless `joined`, it has one for each group of failures, which is what `merge` needs of a shard.
+void PrintSearchReport(const CampaignReport& report, bool as_json, bool joined);
+
+Flag HtmlFlag(std::optional<std::string>& path);
+
+// Throws InputError if there is a path and no file can be made there, so that this costs no run.
+void RequireWritable(const std::optional<std::string>& path);
+
+// Does nothing without a path. `skipped_input` is what the readers said of the input.
+void WriteHtml(const std::optional<std::string>& path, const CampaignReport& report,
+               const std::string& skipped_input = "");
 
 }  // namespace convcheck

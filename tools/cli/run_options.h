@@ -19,6 +19,7 @@ struct CampaignOptions {
   RunOptions run;
   std::optional<int64_t> jobs;
   bool json = false;
+  std::optional<std::string> html;
   bool no_known = false;
   std::vector<std::string> known;
   std::optional<std::string> save_known;

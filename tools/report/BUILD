@@ -5,14 +5,21 @@ package(default_visibility = ["//:from_tools"])
 cc_library(
     name = "report",
     srcs = [
+        "finding_json.cc",
+        "html.cc",
+        "html_page.cc",
         "json_lines.cc",
         "text.cc",
     ],
     hdrs = [
+        "finding_json.h",
+        "html.h",
+        "html_page.h",
         "json_lines.h",
         "text.h",
     ],
     deps = [
+        "//golden:files",
         "//properties:campaign",
         "@conda//:json",
     ],

@@ -33,30 +33,8 @@ std::string Remarks(const Observation& seen, std::span<const KnownBug> known) {
   return text;
 }
 
-std::string OneFinding(const Finding& finding, size_t number) {
-  const Observation& minimal = finding.minimal;
-  const Result& result = minimal.result;
-  const KnownBug* recorded = FindKnownBug(BuiltInBugs(), SituationOf(minimal));
-  std::string text = fmt::format(
-      "\nFinding {}: {} in {}, {} {}, {}\n  {}\n", number, Name(result.outcome.verdict),
-      result.impl.name.empty() ? "the backend" : ToString(result.impl), minimal.backend.library,
-      minimal.backend.version, Counted(finding.failures, "failure"),
-      ReplayCommand(minimal, recorded != nullptr));
-  const auto add = [&](std::string_view label, const std::string& value) {
-    if (!value.empty()) text += fmt::format("  {:<10} {}\n", label, value);
-  };
-  add("what:", WhatHappened(result));
-  add("where:", result.outcome.where);
-  add("when:", finding.conditions);
-  add("passes on:", fmt::format("{}", fmt::join(finding.clean_siblings, ", ")));
-  if (recorded != nullptr) add("known as:", recorded->id);
-  if (finding.original.problem != minimal.problem)
-    add("found as:", ToString(finding.original.problem));
-  if (!result.confirmed) {
-    add("note:", "it did not repeat in a fresh worker");
-    for (const std::string& earlier : result.ran_before) add("after:", earlier);
-  }
-  return text;
+const KnownBug* Recorded(const Finding& finding) {
+  return FindKnownBug(BuiltInBugs(), SituationOf(finding.minimal));
 }
 
 std::string OneTally(const BackendTally& tally) {
@@ -110,26 +88,70 @@ std::string Results(std::span<const Observation> results, std::span<const KnownB
   return text;
 }
 
+std::string Headline(const Finding& finding, size_t number) {
+  const auto& [problem, backend, result] = finding.minimal;
+  return fmt::format("Finding {}: {} in {}, {} {}, {}", number, Name(result.outcome.verdict),
+                     result.impl.name.empty() ? "the backend" : ToString(result.impl),
+                     backend.library, backend.version, Counted(finding.failures, "failure"));
+}
+
+std::string Command(const Finding& finding) {
+  return ReplayCommand(finding.minimal, Recorded(finding) != nullptr);
+}
+
+std::vector<std::pair<std::string, std::string>> Facts(const Finding& finding) {
+  const Result& result = finding.minimal.result;
+  std::vector<std::pair<std::string, std::string>> facts;
+  const auto add = [&](const char* label, const std::string& value) {
+    if (!value.empty()) facts.emplace_back(label, value);
+  };
+  add("what", WhatHappened(result));
+  add("where", result.outcome.where);
+  add("when", finding.conditions);
+  add("passes on", fmt::format("{}", fmt::join(finding.clean_siblings, ", ")));
+  if (const KnownBug* recorded = Recorded(finding)) add("known as", recorded->id);
+  if (finding.original.problem != finding.minimal.problem) {
+    add("found as", ToString(finding.original.problem));
+  }
+  if (!result.confirmed) {
+    add("note", "it did not repeat in a fresh worker");
+    for (const std::string& earlier : result.ran_before) add("after", earlier);
+  }
+  return facts;
+}
+
 std::string Findings(std::span<const Finding> findings) {
   std::string text;
-  for (size_t i = 0; i < findings.size(); ++i) text += OneFinding(findings[i], i + 1);
+  for (size_t i = 0; i < findings.size(); ++i) {
+    text += fmt::format("\n{}\n  {}\n", Headline(findings[i], i + 1), Command(findings[i]));
+    for (const auto& [label, value] : Facts(findings[i])) {
+      text += fmt::format("  {:<10} {}\n", label + ":", value);
+    }
+  }
   return text;
+}
+
+std::string Conclusion(const CampaignReport& report) {
+  std::vector<std::string> idle;
+  for (const BackendTally& tally : report.tallies) {
+    if (tally.cases_judged == 0) idle.push_back(tally.info.spec.name);
+  }
+  const std::string start = report.interrupted ? "Interrupted. " : "";
+  if (!report.findings.empty()) return start + Counted(std::ssize(report.findings), "finding");
+  if (!report.gaps.empty()) return "No finding, but the campaign is not known to be whole";
+  if (idle.size() == report.tallies.size()) return start + "Nothing was checked";
+  if (!idle.empty())
+    return fmt::format("{}Nothing was checked on {}", start, fmt::join(idle, ", "));
+  return start + "Nothing new found";
 }
 
 std::string Summary(const CampaignReport& report) {
   std::string text;
-  std::vector<std::string> idle;
   for (const BackendTally& tally : report.tallies) {
     if (tally.cases > 0) text += OneTally(tally);
-    if (tally.cases_judged == 0) idle.push_back(tally.info.spec.name);
   }
-  text += report.interrupted ? "\nInterrupted. " : "\n";
-  if (!report.findings.empty())
-    return text + Counted(std::ssize(report.findings), "finding") + ".\n";
-  if (idle.size() == report.tallies.size()) return text + "Nothing was checked.\n";
-  if (!idle.empty())
-    return text + fmt::format("Nothing was checked on {}.\n", fmt::join(idle, ", "));
-  return text + "Nothing new found.\n";
+  for (const std::string& gap : report.gaps) text += fmt::format("\nNote: {}.", gap);
+  return fmt::format("{}\n{}.\n", text, Conclusion(report));
 }
 
 }  // namespace convcheck::text

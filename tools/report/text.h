@@ -16,6 +16,12 @@ std::string Results(std::span<const Observation> results, std::span<const KnownB
 
 std::string Findings(std::span<const Finding> findings);
 
+// The parts of a finding and the verdict of a run, without newlines.
+std::string Headline(const Finding& finding, size_t number);
+std::string Command(const Finding& finding);
+std::vector<std::pair<std::string, std::string>> Facts(const Finding& finding);
+std::string Conclusion(const CampaignReport& report);
+
 // Ends with the verdict of the whole run.
 std::string Summary(const CampaignReport& report);
 

@@ -1,0 +1,68 @@
+#include "tools/campaign/campaign_folder.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace convcheck {
+namespace {
+
+constexpr double kSecondsBetweenWrites = 5;
+
+std::pair<size_t, int64_t> FindingsSoFar(const CampaignReport& report) {
+  return {report.groups.size(), std::ranges::count(report.groups, true, &Finding::investigated)};
+}
+
+}  // namespace
+
+CampaignFolder::CampaignFolder(const std::filesystem::path& folder, ShardRecord fresh)
+    : path_(folder / fmt::format("shard-{}-of-{}.json", fresh.shard, fresh.shards)),
+      record_(std::move(fresh)) {
+  CreateFolder(folder);
+  lock_.emplace(std::filesystem::path(path_).replace_extension(".lock"), O_RDWR | O_CREAT);
+  try {
+    lock_->Lock(LOCK_EX | LOCK_NB);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("is another run writing this shard? {}", error.what()));
+  }
+  if (!std::filesystem::exists(path_)) return;
+  const std::string text = ReadText(path_, kLargestShardRecord);
+  try {
+    ShardRecord stored = ParseShardRecord(text);
+    RequireSameSettings(stored.settings, record_.settings);
+    if (stored.shard != record_.shard || stored.shards != record_.shards) {
+      throw InputError(fmt::format("it holds shard {} of {}", stored.shard, stored.shards));
+    }
+    record_ = std::move(stored);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("cannot resume from {}: {}", path_.string(), error.what()));
+  }
+  seconds_before_ = record_.seconds;
+}
+
+void CampaignFolder::Update(const CampaignReport& report, double seconds) {
+  record_.finished = false;
+  if (FindingsSoFar(report) != FindingsSoFar(record_.report) ||
+      seconds_before_ + seconds - record_.seconds >= kSecondsBetweenWrites) {
+    Write(report, seconds);
+  }
+}
+
+void CampaignFolder::Finish(const CampaignReport& report, double seconds) {
+  record_.finished = !report.interrupted;
+  Write(report, seconds);
+}
+
+void CampaignFolder::Write(const CampaignReport& report, double seconds) {
+  record_.report = report;
+  record_.seconds = seconds_before_ + seconds;
+  // A tally names its backend only once it has a case.
+  if (report.tallies.front().cases == 0) record_.report.tallies.clear();
+  ReplaceFile(path_, ToJson(record_));
+}
+
+}  // namespace convcheck

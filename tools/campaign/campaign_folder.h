@@ -1,0 +1,32 @@
+// The folder of `fuzz --out`: a record for each shard, replaced whole as the shard goes on.
+#pragma once
+
+#include <filesystem>
+
+#include "golden/files.h"
+#include "tools/campaign/shard_record.h"
+
+namespace convcheck {
+
+class CampaignFolder {
+ public:
+  // Takes the shard for this process, and reads what earlier runs of it have left; `fresh` stands
+  // if there were none. Throws InputError if it is taken, damaged or of another campaign.
+  CampaignFolder(const std::filesystem::path& folder, ShardRecord fresh);
+
+  const ShardRecord& Stored() const { return record_; }
+
+  // `seconds` are those of this run. Writes only if a finding is new, or some seconds have passed.
+  void Update(const CampaignReport& report, double seconds);
+  void Finish(const CampaignReport& report, double seconds);
+
+ private:
+  void Write(const CampaignReport& report, double seconds);
+
+  std::filesystem::path path_;
+  std::optional<OpenFile> lock_;
+  ShardRecord record_;
+  double seconds_before_ = 0;
+};
+
+}  // namespace convcheck

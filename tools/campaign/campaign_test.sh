@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Shards, merging, resuming and the HTML report, on the real binary and real bugs.
+set -uo pipefail
+
+released=$PWD/tools/campaign/testdata/format-1
+# shellcheck source=tools/cli/expect.sh
+source tools/cli/expect.sh "$1"
+
+# oneDNN's even LRN windows fail often, and shrink quickly.
+search=(fuzz --backend 'onednn:isa=avx2,threads=1' --op lrn --dtype f32 --cases 500 --no-known)
+
+expect 1 '"verdict":"wrong_value"' "${search[@]}" --json --out whole
+mv out whole.jsonl
+for shard in 0 1 2; do
+  "$convcheck" "${search[@]}" --json --shard "$shard/3" --out shards >"$shard.jsonl" 2>err
+done
+expect 1 'of 500 cases judged' merge --json shards
+cmp out whole.jsonl || fail 'three shards and one run gave different findings'
+expect 1 'do not say what ran' merge --json 2.jsonl 0.jsonl - <1.jsonl
+cmp out whole.jsonl || fail "the shards' output and one run gave different findings"
+expect 1 'of 500 cases judged' merge whole
+mv out whole.txt
+expect 1 'Finding 1' merge shards
+cmp out whole.txt || fail 'three shards and one run gave different summaries'
+
+# A campaign that is killed goes on where it was.
+"$convcheck" "${search[@]}" --out killed >out 2>err &
+fuzzer=$!
+until [[ -e killed/shard-0-of-1.json ]] || ! kill -0 "$fuzzer"; do sleep 0.01; done
+kill -STOP "$fuzzer"
+expect 2 'another run' "${search[@]}" --out killed
+kill -KILL "$fuzzer"
+wait "$fuzzer"
+expect 1 'unfinished shards: 0' merge killed
+expect 2 'its --seed is 0, not 1' "${search[@]}" --out killed --seed 1
+expect 1 'of 500 cases judged' "${search[@]}" --out killed
+cmp out whole.txt || fail 'a resumed campaign gave another report'
+
+# What did not run never looks like a pass.
+clean=(fuzz --backend reference --op dropout --cases 256)
+expect 0 'Nothing new found' "${clean[@]}" --shard 0/2 --out clean
+expect 3 'missing shards: 1' merge clean
+expect 0 'Nothing new found' "${clean[@]}" --shard 1/2 --out clean
+expect 0 'Nothing new found' merge clean --html clean.html
+: >empty.jsonl
+expect 3 'do not say what ran' merge empty.jsonl
+expect 2 'given twice' merge clean clean/shard-0-of-2.json
+expect 2 'another campaign' merge clean whole
+expect 2 'holds no shard' merge .
+head -c 300 whole/shard-0-of-1.json >cut.json
+expect 2 'cut.json: not JSON' merge cut.json
+sed 's/"format":1/"format":2/' whole/shard-0-of-1.json >newer.json
+expect 2 'update convcheck' merge newer.json
+expect 1 'Finding 1: wrong_value' merge "$released"
+
+# The page puts the verdict first, and text stays text.
+grep -q '<h1>Nothing new found' clean.html || fail 'the page lacks its verdict'
+grep -q 'never drawn' clean.html || fail 'the page does not say what was left out'
+sed 's/"impl":"/&<script>\&/g; s/"\(device\|detail\|rows\|conditions\)":"/&<script>/g' \
+  whole/shard-0-of-1.json >markup.json
+expect 1 Finding merge markup.json --html markup.html
+grep -q '<script' markup.html && fail 'a page holds markup from its input'
+grep -q '&lt;script&gt;&amp;' markup.html || fail 'a page lost text from its input'
+grep -q '<svg' markup.html || fail 'a page lacks its heat map'
+expect 2 no/folder check --html no/folder/page.html 'conv n=1 c=1 k=1 in=1 kernel=1'
+expect 3 Nothing check --html idle.html --backend onednn 'dropout n=1 c=1 in=8 p=0.5'
+grep -q '<h1>Nothing was checked' idle.html || fail 'a page of no checks looks like a pass'
+finish

@@ -1,0 +1,152 @@
+#include "tools/campaign/merge_command.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+#include <set>
+
+#include "core/error.h"
+#include "golden/files.h"
+#include "harness/locate.h"
+#include "tools/campaign/shard_record.h"
+#include "tools/cli/output.h"
+
+namespace convcheck {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct MergeOptions {
+  std::vector<std::string> paths;
+  bool json = false;
+  std::optional<std::string> html;
+};
+
+class Merger {
+ public:
+  void AddPath(const fs::path& path) {
+    if (path == "-") return AddText("standard input", ReadStandardInput());
+    if (!fs::is_directory(path)) return AddText(path, ReadText(path, kLargestShardRecord));
+    std::set<fs::path> files;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+      const fs::path& file = entry.path();
+      if (file.filename().string().starts_with("shard-") && file.extension() == ".json") {
+        files.insert(file);
+      }
+    }
+    if (files.empty()) throw InputError(fmt::format("{}: holds no shard-*.json", path.string()));
+    for (const fs::path& file : files) AddText(file, ReadText(file, kLargestShardRecord));
+  }
+
+  CampaignReport Report() const {
+    CampaignReport report = report_;
+    report.findings = JoinByCause(report.groups);
+    report.gaps = Gaps();
+    return report;
+  }
+
+ private:
+  static std::string ReadStandardInput() {
+    std::string text;
+    for (char letter = 0; std::cin.get(letter); text += letter) {
+      if (std::ssize(text) == kLargestShardRecord) {
+        throw InputError(fmt::format("standard input is over {} bytes", kLargestShardRecord));
+      }
+    }
+    return text;
+  }
+
+  void AddText(const std::string& name, const std::string& text) {
+    std::string place = name;
+    try {
+      if (IsShardRecord(text)) return AddRecord(ParseShardRecord(text));
+      has_bare_findings_ = true;
+      int64_t number = 0;
+      for (const std::string_view line : absl::StrSplit(text, '\n')) {
+        place = fmt::format("{}:{}", name, ++number);
+        if (!absl::StripAsciiWhitespace(line).empty()) AddOnce(ParseFinding(line));
+      }
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", place, error.what()));
+    }
+  }
+
+  void AddRecord(ShardRecord record) {
+    record.settings["number of shards"] = std::to_string(record.shards);
+    if (finished_.empty()) settings_ = record.settings;
+    RequireSameSettings(record.settings, settings_);
+    shards_ = static_cast<int64_t>(record.shards);
+    if (!finished_.emplace(record.shard, record.finished).second) {
+      throw InputError(fmt::format("shard {} is given twice", record.shard));
+    }
+    const std::vector<BackendTally>& tallies = record.report.tallies;
+    report_.tallies.resize(std::max(report_.tallies.size(), tallies.size()));
+    for (size_t i = 0; i < tallies.size(); ++i) Add(tallies[i], report_.tallies[i]);
+    for (const Finding& group : record.report.groups) AddOnce(group);
+  }
+
+  // A shard's output and its record hold the same findings.
+  void AddOnce(const Finding& group) {
+    if (added_.emplace(group.group, group.position).second) AddGroup(group, report_.groups);
+  }
+
+  std::vector<std::string> Gaps() const {
+    constexpr size_t kMostListed = 100'000;
+    std::vector<int64_t> missing;
+    std::vector<int64_t> unfinished;
+    for (int64_t shard = 0; shard < shards_ && missing.size() < kMostListed; ++shard) {
+      if (!finished_.contains(shard)) {
+        missing.push_back(shard);
+      } else if (!finished_.at(shard)) {
+        unfinished.push_back(shard);
+      }
+    }
+    std::vector<std::string> gaps;
+    if (!missing.empty()) gaps.push_back(fmt::format("missing shards: {}", Ranges(missing)));
+    if (!unfinished.empty())
+      gaps.push_back(fmt::format("unfinished shards: {}", Ranges(unfinished)));
+    if (has_bare_findings_) {
+      gaps.emplace_back("lines of findings do not say what ran; the folders of fuzz --out do");
+    }
+    return gaps;
+  }
+
+  CampaignReport report_;
+  CampaignSettings settings_;
+  int64_t shards_ = 0;
+  std::map<int64_t, bool> finished_;  // by shard
+  std::set<std::pair<std::string, uint64_t>> added_;
+  bool has_bare_findings_ = false;
+};
+
+ExitCode Merge(const MergeOptions& options) {
+  RequireWritable(options.html);
+  Merger merger;
+  for (const std::string& path : options.paths) merger.AddPath(path);
+  const CampaignReport report = merger.Report();
+  PrintSearchReport(report, options.json, /*joined=*/true);
+  WriteHtml(options.html, report);
+  if (!report.findings.empty()) return ExitCode::kFinding;
+  const bool is_whole = report.gaps.empty() && !report.tallies.empty() &&
+                        std::ranges::count(report.tallies, 0, &BackendTally::cases_judged) == 0;
+  return is_whole ? ExitCode::kNothingNew : ExitCode::kNothingChecked;
+}
+
+}  // namespace
+
+Command MergeCommand() {
+  auto options = std::make_shared<MergeOptions>();
+  return {.name = "merge",
+          .summary = "Join the shards of a campaign into one report",
+          .example = "convcheck merge campaign/ --html report.html",
+          .flags = {{"PATH", "A folder of fuzz --out, a file in one, or the output of fuzz --json",
+                     &options->paths, /*required=*/true},
+                    {"--json", "Print one JSON object a line", &options->json},
+                    HtmlFlag(options->html)},
+          .run = [options] { return Merge(*options); }};
+}
+
+}  // namespace convcheck

@@ -1,0 +1,137 @@
+#include "tools/campaign/shard_record.h"
+
+#include <set>
+
+#include "tools/report/finding_json.h"
+
+namespace convcheck {
+namespace {
+
+constexpr int kFormat = 1;
+
+using Counts = std::map<std::string, int64_t>;
+
+Json FromTally(const BackendTally& tally) {
+  Json object = json::FromBackend(tally.info);
+  object.update({{"cases", tally.cases},
+                 {"cases_judged", tally.cases_judged},
+                 {"passes", tally.passes},
+                 {"inconclusive", tally.inconclusive},
+                 {"new_failures", tally.new_failures},
+                 {"known", tally.known},
+                 {"unsupported", Json::array()},
+                 {"kinds", Json::array()},
+                 {"closeness", Json::array()}});
+  for (const auto& [kind, count] : tally.unsupported) {
+    object["unsupported"].push_back(
+        {{"dtype", Name(kind.first)}, {"reason", kind.second}, {"count", count}});
+  }
+  for (const auto& [kind, counts] : tally.kinds) {
+    object["kinds"].push_back({{"op", Name(kind.op)},
+                               {"dir", Name(kind.dir)},
+                               {"dtype", Name(kind.dtype)},
+                               {"cases", counts.cases},
+                               {"cases_judged", counts.cases_judged},
+                               {"judged_by_impl", counts.judged_by_impl}});
+  }
+  for (const auto& [dtype, counts] : tally.closeness) {
+    object["closeness"].push_back({{"dtype", Name(dtype)}, {"passes", counts}});
+  }
+  return object;
+}
+
+BackendTally ToTally(const Json& object) {
+  BackendTally tally{.cases = Field<int64_t>(object, "cases"),
+                     .cases_judged = Field<int64_t>(object, "cases_judged"),
+                     .passes = Field<int64_t>(object, "passes"),
+                     .inconclusive = Field<int64_t>(object, "inconclusive"),
+                     .new_failures = Field<int64_t>(object, "new_failures"),
+                     .known = Field<Counts>(object, "known")};
+  tally.info = json::ToBackend(object);
+  for (const Json& each : Field<Json>(object, "unsupported")) {
+    tally.unsupported[{Field<DType>(each, "dtype"), Field<std::string>(each, "reason")}] =
+        Field<int64_t>(each, "count");
+  }
+  for (const Json& each : Field<Json>(object, "kinds")) {
+    const KindTally counts{.cases = Field<int64_t>(each, "cases"),
+                           .cases_judged = Field<int64_t>(each, "cases_judged"),
+                           .judged_by_impl = Field<Counts>(each, "judged_by_impl")};
+    tally.kinds[{Field<Op>(each, "op"), Field<Direction>(each, "dir"),
+                 Field<DType>(each, "dtype")}] = counts;
+    for (const auto& [impl, count] : counts.judged_by_impl) tally.judged_by_impl[impl] += count;
+  }
+  for (const Json& each : Field<Json>(object, "closeness")) {
+    auto& counts = tally.closeness[Field<DType>(each, "dtype")];
+    counts = Field<std::array<int64_t, kClosenessSteps.size()>>(each, "passes");
+  }
+  return tally;
+}
+
+}  // namespace
+
+std::string ToJson(const ShardRecord& record) {
+  const Bookmark& bookmark = record.report.bookmark;
+  Json object = {{"format", kFormat},
+                 {"settings", record.settings},
+                 {"shard", record.shard},
+                 {"shards", record.shards},
+                 {"seconds", record.seconds},
+                 {"finished", record.finished},
+                 {"next_block", bookmark.next_block},
+                 {"begun_blocks", bookmark.begun},
+                 {"tallies", Json::array()},
+                 {"groups", Json::array()}};
+  for (const BackendTally& tally : record.report.tallies) {
+    object["tallies"].push_back(FromTally(tally));
+  }
+  for (const Finding& group : record.report.groups) {
+    object["groups"].push_back(json::FromFinding(group));
+  }
+  return json::Dump(object);
+}
+
+bool IsShardRecord(std::string_view text) {
+  const size_t key = text.find('"');
+  return key != std::string_view::npos && !text.substr(key).starts_with("\"case\"") &&
+         text.find("\"format\"") != std::string_view::npos;
+}
+
+ShardRecord ParseShardRecord(std::string_view text) {
+  const Json object = ParseJsonObject(text);
+  RequireFormat(object, kFormat);
+  ShardRecord record{.settings = Field<CampaignSettings>(object, "settings"),
+                     .shard = Field<uint64_t>(object, "shard"),
+                     .shards = Field<uint64_t>(object, "shards"),
+                     .seconds = Field<double>(object, "seconds"),
+                     .finished = Field<bool>(object, "finished")};
+  if (record.shard >= record.shards || record.shards > UINT32_MAX) {
+    throw InputError(fmt::format("there is no shard {} of {}", record.shard, record.shards));
+  }
+  CampaignReport& report = record.report;
+  report.bookmark = {.next_block = Field<uint64_t>(object, "next_block"),
+                     .begun = Field<std::map<uint64_t, int64_t>>(object, "begun_blocks")};
+  ReadField(object, "tallies", [&](const Json& tallies) {
+    for (const Json& tally : tallies) report.tallies.push_back(ToTally(tally));
+  });
+  ReadField(object, "groups", [&](const Json& groups) {
+    for (const Json& group : groups) AddGroup(json::ToFinding(group), report.groups);
+  });
+  return record;
+}
+
+Finding ParseFinding(std::string_view line) { return json::ToFinding(ParseJsonObject(line)); }
+
+void RequireSameSettings(const CampaignSettings& stored, const CampaignSettings& other) {
+  const auto value = [](const CampaignSettings& settings, const std::string& key) {
+    return settings.contains(key) && !settings.at(key).empty() ? settings.at(key) : "unset";
+  };
+  for (const CampaignSettings* settings : {&stored, &other}) {
+    for (const auto& [key, ignored] : *settings) {
+      if (value(stored, key) == value(other, key)) continue;
+      throw InputError(fmt::format("it belongs to another campaign: its {} is {}, not {}", key,
+                                   value(stored, key), value(other, key)));
+    }
+  }
+}
+
+}  // namespace convcheck

@@ -1,0 +1,136 @@
+#include "tools/report/finding_json.h"
+
+#include <cmath>
+
+#include "core/case_text.h"
+
+namespace convcheck::json {
+namespace {
+
+Json WithHeatMaps(const Observation& seen) {
+  Json object = FromObservation(seen);
+  for (const HeatMap& map : seen.result.outcome.heat_maps) {
+    object["heat_maps"].push_back({{"rows", map.rows},
+                                   {"columns", map.columns},
+                                   {"width", map.width},
+                                   {"percent_wrong", map.percent_wrong}});
+  }
+  return object;
+}
+
+HeatMap ToHeatMap(const Json& object) {
+  HeatMap map{.rows = Field<std::string>(object, "rows"),
+              .columns = Field<std::string>(object, "columns"),
+              .width = Field<int64_t>(object, "width"),
+              .percent_wrong = Field<std::vector<uint8_t>>(object, "percent_wrong")};
+  if (map.width < 1 || std::ssize(map.percent_wrong) % map.width != 0) {
+    throw InputError("a heat map's cells do not fill its rows");
+  }
+  return map;
+}
+
+Observation ToObservation(const Json& object) {
+  Observation seen{.problem = ParseCase(Field<std::string>(object, "case")),
+                   .backend = ToBackend(object)};
+  Result& result = seen.result;
+  result.impl.name = Field<std::string>(object, "impl");
+  OptionalField(object, "variant", result.impl.variant);
+  OptionalField(object, "fill", result.fill);
+  OptionalField(object, "confirmed", result.confirmed);
+  OptionalField(object, "ran_before", result.ran_before);
+  Outcome& outcome = result.outcome;
+  outcome.verdict = Field<Verdict>(object, "verdict");
+  OptionalField(object, "detail", outcome.detail);
+  OptionalField(object, "buffer", outcome.buffer);
+  OptionalField(object, "where", outcome.where);
+  const Json ratio = object.value("error_over_bound", Json(0));
+  outcome.error_over_bound = ratio.is_number() ? ratio.get<double>() : INFINITY;
+  for (const Json& map : object.value("heat_maps", Json())) {
+    outcome.heat_maps.push_back(ToHeatMap(map));
+  }
+  return seen;
+}
+
+}  // namespace
+
+Json FromNumber(double value) {
+  if (std::isnan(value)) return "nan";
+  if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
+  return value;
+}
+
+std::string Dump(const Json& object, int indent) {
+  return object.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json FromBackend(const BackendInfo& backend) {
+  return {{"backend", ToString(backend.spec)},
+          {"library", backend.library},
+          {"version", backend.version},
+          {"device", backend.device}};
+}
+
+BackendInfo ToBackend(const Json& object) {
+  return {.spec = ParseBackendSpec(Field<std::string>(object, "backend")),
+          .library = Field<std::string>(object, "library"),
+          .version = Field<std::string>(object, "version"),
+          .device = Field<std::string>(object, "device")};
+}
+
+Json FromImplementation(const Observation& seen) {
+  Json object = {{"case", ToString(seen.problem)}};
+  object.update(FromBackend(seen.backend));
+  object["impl"] = seen.result.impl.name;
+  if (!seen.result.impl.variant.empty()) object["variant"] = seen.result.impl.variant;
+  return object;
+}
+
+Json FromObservation(const Observation& seen) {
+  const Result& result = seen.result;
+  const Outcome& outcome = result.outcome;
+  Json object = FromImplementation(seen);
+  object["verdict"] = Name(outcome.verdict);
+  if (!outcome.detail.empty()) object["detail"] = outcome.detail;
+  if (!outcome.buffer.empty()) object["buffer"] = outcome.buffer;
+  if (!outcome.where.empty()) object["where"] = outcome.where;
+  if (outcome.verdict == Verdict::kPass || outcome.error_over_bound > 0) {
+    object["error_over_bound"] = FromNumber(outcome.error_over_bound);
+  }
+  if (!IsFinding(outcome.verdict)) return object;
+  if (result.fill != Fill::kAll) object["fill"] = Name(result.fill);
+  object["confirmed"] = result.confirmed;
+  if (!result.confirmed) object["ran_before"] = result.ran_before;
+  return object;
+}
+
+Json FromFinding(const Finding& finding) {
+  Json object = WithHeatMaps(finding.minimal);
+  if (!finding.known.empty()) object["known"] = finding.known;
+  const bool recorded = FindKnownBug(BuiltInBugs(), SituationOf(finding.minimal)) != nullptr;
+  object["command"] = ReplayCommand(finding.minimal, recorded);
+  object["conditions"] = finding.conditions;
+  object["passes_on"] = finding.clean_siblings;
+  object["failures"] = finding.failures;
+  object["shrunk"] = finding.investigated;
+  object["original"] = WithHeatMaps(finding.original);
+  object["group"] = finding.group;
+  object["backend_number"] = finding.backend;
+  object["position"] = finding.position;
+  return object;
+}
+
+Finding ToFinding(const Json& object) {
+  Finding finding{.original = ToObservation(Field<Json>(object, "original")),
+                  .minimal = ToObservation(object),
+                  .conditions = Field<std::string>(object, "conditions"),
+                  .clean_siblings = Field<std::vector<std::string>>(object, "passes_on"),
+                  .failures = Field<int64_t>(object, "failures"),
+                  .group = Field<std::string>(object, "group"),
+                  .backend = Field<size_t>(object, "backend_number"),
+                  .position = Field<uint64_t>(object, "position"),
+                  .investigated = Field<bool>(object, "shrunk")};
+  OptionalField(object, "known", finding.known);
+  return finding;
+}
+
+}  // namespace convcheck::json
