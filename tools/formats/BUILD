@@ -2,6 +2,11 @@ load("//tools/build_defs:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:from_tools"])
 
+exports_files([
+    "testdata/resnet50.txt",
+    "testdata/small-500.txt",
+])
+
 cc_library(
     name = "read",
     srcs = [
