@@ -1,0 +1,33 @@
+#include "dispatch/rule.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace convcheck::dispatch {
+
+bool RunsOn(const Rule& rule, const std::string& backend) {
+  return backend == rule.backend.name || std::ranges::count(rule.other_backends, backend) > 0;
+}
+
+void UseBackend(Rule& rule, const BackendSpec& backend) {
+  if (!RunsOn(rule, backend.name)) {
+    std::vector<std::string> names = rule.other_backends;
+    if (!rule.backend.name.empty()) names.insert(names.begin(), rule.backend.name);
+    throw InputError(fmt::format("--backend {}: the routes of {} run on {}", backend.name,
+                                 rule.name, fmt::join(names, " or ")));
+  }
+  rule.backend.name = backend.name;
+  for (const auto& [key, value] : backend.options) {
+    if (rule.domain.HasContext(key)) {
+      rule.domain.Set(key + "=" + value);
+    } else {
+      rule.backend.options[key] = value;
+    }
+  }
+}
+
+}  // namespace convcheck::dispatch

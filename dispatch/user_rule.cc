@@ -1,0 +1,202 @@
+#include "dispatch/user_rule.h"
+
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+#include <sys/time.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+#include "core/error.h"
+#include "device/dynamic_library.h"
+#include "dispatch/child_process.h"
+#include "dispatch/lab.h"
+#include "dispatch/npu_truth.h"
+
+namespace convcheck::dispatch {
+namespace {
+
+constexpr size_t kLongestText = 4000;
+constexpr double kLoadingSeconds = 60;
+constexpr const char* kOtherRoute = "fallback";
+
+void CopyName(std::string_view name, std::span<char> to) { name.copy(to.data(), to.size() - 1); }
+
+convcheck_query ToC(const Query& query) {
+  const Case& problem = query.problem;
+  const auto context = [&](const std::string& key) {
+    return query.context.contains(key) ? ContextNumber(query, key, 0, INT64_MAX) : 0;
+  };
+  convcheck_query to{
+      .element_bytes = SizeOf(problem.dtype),
+      .n = problem.n,
+      .c = problem.c,
+      .k = OutputChannels(problem),
+      .groups = problem.groups,
+      .bias = problem.bias,
+      .ceil = problem.ceil,
+      .rank = std::ssize(problem.axes),
+      .threads = context("threads"),
+      .deterministic = context("deterministic"),
+      .version = context("version"),
+      .l1_bytes = query.context.contains("chip") ? ChipOf(query).capacity[npu::Buffer::kL1] : 0};
+  CopyName(Name(problem.op), to.op);
+  CopyName(Name(problem.dir), to.dir);
+  CopyName(Name(problem.dtype), to.dtype);
+  CopyName(Name(LayoutOf(problem, Role::kX)), to.layout);
+  if (problem.op == Op::kPool) CopyName(Name(problem.pool_mode), to.mode);
+  size_t left = problem.axes.size();
+  for (convcheck_axis* target : {&to.w, &to.h, &to.d}) {
+    const Axis axis = left > 0 ? problem.axes[--left] : Axis{};
+    *target = {axis.in,       OutputSize(problem, axis),
+               axis.kernel,   axis.stride,
+               axis.pad,      axis.pad_end,
+               axis.dilation, axis.output_pad};
+  }
+  std::ranges::copy(SpecOf(problem, Role::kX).strides, to.x_strides);
+  std::ranges::copy(SpecOf(problem, Role::kY).strides, to.y_strides);
+  if (HasWeights(problem)) std::ranges::copy(SpecOf(problem, Role::kW).strides, to.w_strides);
+  return to;
+}
+
+// The child's side. An empty request asks for the rule's texts, and any other is a case.
+class Server {
+ public:
+  Server(RuleSource source, RuleSource wide, double processor_seconds)
+      : source_(std::move(source)), wide_source_(std::move(wide)), seconds_(processor_seconds) {}
+
+  std::string operator()(std::string_view request) {
+    if (rule_ == nullptr) Load();
+    if (request.empty()) return Texts(*rule_);
+    convcheck_query problem;
+    std::memcpy(&problem, request.data(), sizeof problem);
+    const auto microseconds = static_cast<int64_t>(std::clamp(seconds_, 0.01, 1e6) * 1e6);
+    const itimerval limit{.it_value = {microseconds / 1000000, microseconds % 1000000}};
+    setitimer(ITIMER_PROF, &limit, nullptr);
+    std::string answers = rule_->takes(&problem) ? "1" : "0";
+    if (wide_ != nullptr) answers += wide_->takes(&problem) ? "1" : "0";
+    return answers;
+  }
+
+ private:
+  static const convcheck_rule* Checked(const convcheck_rule* rule) {
+    if (rule == nullptr) throw InputError("it gives no rule");
+    if (rule->version < 1 || rule->version > CONVCHECK_RULE_VERSION) {
+      throw InputError(fmt::format("it has version {} of convcheck/rule.h; the newest known is {}",
+                                   rule->version, CONVCHECK_RULE_VERSION));
+    }
+    if (rule->takes == nullptr) throw InputError("it has no predicate");
+    for (const char* text : {rule->name, rule->truth, rule->domain}) {
+      if (text != nullptr && *text != '\0' && std::strlen(text) <= kLongestText) continue;
+      throw InputError(
+          fmt::format("its name, truth and domain must have 1 to {} characters", kLongestText));
+    }
+    return rule;
+  }
+
+  static std::string Texts(const convcheck_rule& rule) {
+    return fmt::format("{1}{0}{2}{0}{3}", '\0', rule.name, rule.truth, rule.domain);
+  }
+
+  void Load() {
+    rule_ = Checked(source_());
+    if (!wide_source_) return;
+    wide_ = Checked(wide_source_());
+    if (rule_->is_wide != 0 || wide_->is_wide == 0 || Texts(*wide_) != Texts(*rule_)) {
+      throw InputError("--wide needs the same rule, and it alone built with -DCONVCHECK_WIDE");
+    }
+  }
+
+  RuleSource source_;
+  RuleSource wide_source_;
+  double seconds_;
+  const convcheck_rule* rule_ = nullptr;
+  const convcheck_rule* wide_ = nullptr;
+};
+
+Decision DecisionOf(const ChildProcess::Reply& reply, const std::string& route) {
+  if (reply.verdict != Verdict::kPass) {
+    const bool hung = reply.verdict == Verdict::kHang;
+    return {.clause = hung ? "the predicate hangs" : "the predicate crashes",
+            .numbers = (reply.verdict == Verdict::kError ? "it throws: " : "") + reply.text,
+            .breakdown = hung ? Verdict::kHang : Verdict::kCrash};
+  }
+  const bool takes = reply.text.at(0) == '1';
+  Decision decision{.route = takes ? route : kOtherRoute,
+                    .clause = takes ? "the predicate is true" : "the predicate is false",
+                    .refused = takes ? "" : route};
+  if (reply.text.size() > 1) decision.exact_route = reply.text[1] == '1' ? route : kOtherRoute;
+  return decision;
+}
+
+void SetTruth(Rule& rule, const std::string& truth, const std::string& domain) {
+  const BackendSpec spec = ParseBackendSpec(truth);
+  const std::optional<std::string> kernel_name =
+      spec.name == "npu" ? TextOption(spec, "kernel") : std::nullopt;
+  rule.backend.name = spec.name;
+  if (spec.name == "simt") rule.other_backends = {"cuda", "hip"};
+  rule.domain = Domain(domain, {"chip", "threads", "deterministic", "version"});
+  UseBackend(rule, spec);
+  if (spec.name == "npu" && !rule.domain.ContextAt(rule.domain.Plainest()).contains("chip")) {
+    rule.domain.Set(fmt::format("chip={}", npu::kDefaultChip));
+  }
+  rule.ground_truth = kernel_name ? std::string(kNpuTruth) : "checking the case on " + truth;
+  rule.has_quick_truth = kernel_name.has_value();
+  rule.is_timed = spec.name == "onednn";
+  rule.effort = kernel_name ? Effort{20000, 100000} : Effort{20000, 1500};
+  const std::optional<npu::Kernel> kernel =
+      kernel_name ? std::optional(npu::ParseKernel(*kernel_name)) : std::nullopt;
+  rule.truth = [kernel](const std::string& route, const Query& query, Lab& lab, Depth depth) {
+    if (route == kOtherRoute) return NoGroundTruth();
+    if (kernel) return NpuTruth(*kernel, query, lab, depth);
+    BackendOptions options;
+    if (lab.Backend().name == "onednn") options = OptionsFrom(query, {"threads"});
+    if (lab.Backend().name == "npu") options = OptionsFrom(query, {"chip"});
+    return lab.Run(query.problem, options, depth);
+  };
+}
+
+}  // namespace
+
+RuleSource RuleInLibrary(const std::string& path) {
+  if (std::error_code error; !std::filesystem::is_regular_file(path, error)) {
+    throw InputError(fmt::format("{}: no such file", path));
+  }
+  return [file = std::filesystem::absolute(path).string(),
+          library = std::optional<DynamicLibrary>()]() mutable {
+    const convcheck_rule* (*get_rule)() = nullptr;
+    library.emplace(file).Bind("convcheck_get_rule", get_rule);
+    return get_rule();
+  };
+}
+
+Rule UserRule(const RuleSource& source, const RuleSource& wide, const Limits& limits) {
+  const auto child = std::make_shared<ChildProcess>(Server(source, wide, limits.seconds / 100));
+  const ChildProcess::Reply greeting = child->Ask("", kLoadingSeconds);
+  if (greeting.verdict != Verdict::kPass) {
+    throw InputError("cannot load the rule: " + greeting.text);
+  }
+  const std::vector<std::string> texts = absl::StrSplit(greeting.text, '\0');
+  const std::string& route = texts.at(1);
+  Rule rule{.name = texts.at(0),
+            .summary = "a user's predicate for " + route,
+            .routes = {route, kOtherRoute},
+            .has_exact_arithmetic = static_cast<bool>(wide)};
+  try {
+    SetTruth(rule, route, texts.at(2));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("rule {}: {}", rule.name, error.what()));
+  }
+  rule.decide = [child, route, limits, seconds = limits.seconds](const Query& query, Lab&) mutable {
+    const convcheck_query problem = ToC(query);
+    const ChildProcess::Reply reply =
+        child->Ask({reinterpret_cast<const char*>(&problem), sizeof problem}, seconds);
+    // Shrinking meets a hang at every other step.
+    if (reply.verdict == Verdict::kHang) seconds = limits.seconds / 10;
+    return DecisionOf(reply, route);
+  };
+  return rule;
+}
+
+}  // namespace convcheck::dispatch

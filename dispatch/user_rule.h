@@ -1,0 +1,24 @@
+// A user's own predicate (convcheck/rule.h) as a Rule. The user's code runs only in a child
+// process, so a crash or a hang is an answer like any other.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "dispatch/rule.h"
+#include "harness/check_limits.h"
+#include "include/convcheck/rule.h"
+
+namespace convcheck::dispatch {
+
+// Called in the child.
+using RuleSource = std::function<const convcheck_rule*()>;
+
+RuleSource RuleInLibrary(const std::string& path);
+
+// `wide` is the same rule built with CONVCHECK_WIDE, and may be empty. One call of the predicate
+// may take `limits.seconds`, and a hundredth of that on the processor. Throws InputError.
+Rule UserRule(const RuleSource& source, const RuleSource& wide = {}, const Limits& limits = {});
+
+}  // namespace convcheck::dispatch

@@ -1,0 +1,24 @@
+// A validation for people, for scripts and as a page.
+#pragma once
+
+#include <string>
+
+#include "dispatch/chart.h"
+#include "dispatch/validate.h"
+
+namespace convcheck::dispatch {
+
+// "chip=910b2 deterministic=1".
+std::string ToString(const Context& context);
+
+// These end with a newline.
+std::string FindingsAsText(const Validation& validation);
+std::string FindingsAsJson(const Validation& validation);
+std::string Summary(const Validation& validation);  // what was covered, and then the verdict
+
+// `svg` comes from AsSvg, and may be empty.
+std::string AsHtml(const Validation& validation, const std::string& svg);
+
+std::string AsSvg(const Chart& chart);
+
+}  // namespace convcheck::dispatch
