@@ -9,9 +9,20 @@
 #include "device/miopen/miopen_backend.h"
 #include "device/npu/npu_backend.h"
 #include "device/onednn/onednn_backend.h"
+#include "device/plugin/kernel_file.h"
+#include "device/plugin/plugin_backend.h"
+#include "device/python/python_backend.h"
 #include "device/reference/reference_backend.h"
 
 namespace convcheck {
+namespace {
+
+template <BackendFactory kMakeOwn>
+std::unique_ptr<Backend> OwnOrUsers(const BackendSpec& spec) {
+  return NamesUsersKernel(spec) ? MakeKernelFileBackend(spec) : kMakeOwn(spec);
+}
+
+}  // namespace
 
 std::span<const BackendEntry> AllBackends() {
   static const std::vector<BackendEntry> kBackends = {
@@ -19,10 +30,15 @@ std::span<const BackendEntry> AllBackends() {
       {"onednn", MakeOnednnBackend, true, "oneDNN on the CPU"},
       {"cudnn", MakeCudnnBackend, true, "cuDNN 9 on an NVIDIA GPU"},
       {"miopen", MakeMiopenBackend, true, "MIOpen on an AMD GPU"},
-      {"cuda", MakeCudaBackend, true, "the project's kernels on an NVIDIA GPU"},
-      {"hip", MakeHipBackend, true, "the project's kernels on an AMD GPU"},
-      {"simt", MakeSimtBackend, false, "the project's kernels on the host simulator"},
+      {"cuda", OwnOrUsers<MakeCudaBackend>, true,
+       "the project's kernels, or file=, on an NVIDIA GPU"},
+      {"hip", OwnOrUsers<MakeHipBackend>, true, "the project's kernels, or file=, on an AMD GPU"},
+      {"simt", OwnOrUsers<MakeSimtBackend>, false,
+       "the project's kernels, or file=, on the host simulator"},
       {"npu", MakeNpuBackend, false, "a simulated Ascend-like NPU"},
+      {"pytorch", MakePytorchBackend, false, "PyTorch's operators and gradients"},
+      {"python", MakePythonBackend, false, "your functions over NumPy arrays"},
+      {"plugin", MakePluginBackend, false, "your shared library"},
   };
   return kBackends;
 }

@@ -15,7 +15,6 @@ extern const simt::Kernel kSimtKernels[];  // instances.cu
 
 namespace {
 
-// Past these a run would take long enough to be taken for a hang.
 constexpr double kMaxSimulatedWork = 1 << 24;
 constexpr double kMaxSimulatedThreads = 1 << 22;
 
@@ -42,40 +41,18 @@ double Threads(const Plan& plan) {
   return all;
 }
 
-DeviceLimits ReadLimits(const BackendSpec& spec) {
-  const std::string warp = TextOption(spec, "warp").value_or("32");
-  if (warp != "32" && warp != "64")
-    throw InputError(fmt::format("warp={}: must be 32 or 64", warp));
-  // As on sm_90 and gfx90a. Less than the least would not hold the kernels' static arrays.
-  const int64_t usual = int64_t{warp == "32" ? 48 : 64} << 10;
-  constexpr int64_t kLeastSharedBytes = int64_t{16} << 10;
-  return {std::stoi(warp),
-          IntegerOption(spec, "shared", kLeastSharedBytes, simt::kMaxSharedBytes).value_or(usual)};
-}
-
 class SimtBackend final : public Backend {
  public:
   explicit SimtBackend(const BackendSpec& spec)
-      : spec_(spec), limits_(ReadLimits(spec)), options_(ReadPlanOptions(spec)) {
-    spec_.options["warp"] = std::to_string(limits_.warp_size);
-  }
+      : spec_(spec), limits_(ReadSimulatedLimits(spec)), options_(ReadPlanOptions(spec)) {}
 
   BackendInfo Describe() override {
-    return {.spec = spec_,
-            .library = std::string(kLibraryName),
-            .version = std::string(kLibraryVersion),
-            .device = fmt::format("a simulated GPU (warps of {}, {} bytes of shared memory)",
-                                  limits_.warp_size, limits_.shared_bytes)};
+    return OnSimulator({spec_, std::string(kLibraryName), std::string(kLibraryVersion)}, limits_);
   }
 
   std::vector<Implementation> Implementations(const Case& problem) override {
     std::vector<Plan> plans = Plans(problem, limits_, options_);
-    for (const Plan& plan : plans) {
-      const auto inputs = static_cast<double>(CountOf(problem, Role::kX));
-      if (Work(problem) + inputs > kMaxSimulatedWork || Threads(plan) > kMaxSimulatedThreads) {
-        throw Unsupported("too large to simulate: over 2^24 operations or 2^22 threads");
-      }
-    }
+    for (const Plan& plan : plans) RequireSimulable(problem, Threads(plan));
     return ImplementationsOf(std::move(plans), [this](const Plan& plan, Buffers& buffers) {
       Simulate(plan, limits_, buffers);
     });
@@ -88,6 +65,31 @@ class SimtBackend final : public Backend {
 };
 
 }  // namespace
+
+DeviceLimits ReadSimulatedLimits(const BackendSpec& spec) {
+  const std::string warp = TextOption(spec, "warp").value_or("32");
+  if (warp != "32" && warp != "64")
+    throw InputError(fmt::format("warp={}: must be 32 or 64", warp));
+  // As on sm_90 and gfx90a. Less than the least would not hold the kernels' static arrays.
+  const int64_t usual = int64_t{warp == "32" ? 48 : 64} << 10;
+  constexpr int64_t kLeastSharedBytes = int64_t{16} << 10;
+  return {std::stoi(warp),
+          IntegerOption(spec, "shared", kLeastSharedBytes, simt::kMaxSharedBytes).value_or(usual)};
+}
+
+BackendInfo OnSimulator(BackendInfo info, const DeviceLimits& limits) {
+  info.spec.options["warp"] = std::to_string(limits.warp_size);
+  info.device = fmt::format("a simulated GPU (warps of {}, {} bytes of shared memory)",
+                            limits.warp_size, limits.shared_bytes);
+  return info;
+}
+
+void RequireSimulable(const Case& problem, double threads) {
+  const auto inputs = static_cast<double>(CountOf(problem, Role::kX));
+  if (Work(problem) + inputs > kMaxSimulatedWork || threads > kMaxSimulatedThreads) {
+    throw Unsupported("too large to simulate: over 2^24 operations or 2^22 threads");
+  }
+}
 
 void Simulate(const Plan& plan, const DeviceLimits& limits, Buffers& buffers) {
   const std::vector<BoundArguments> bound = Bind(plan, buffers);

@@ -17,6 +17,15 @@ std::unique_ptr<Backend> MakeSimtBackend(const BackendSpec& spec);
 
 namespace kernels {
 
+// From the options warp and shared. Throws InputError.
+DeviceLimits ReadSimulatedLimits(const BackendSpec& spec);
+
+// With the simulated device named, and warp= spelled out.
+BackendInfo OnSimulator(BackendInfo info, const DeviceLimits& limits);
+
+// Throws Unsupported for what would take long enough to be taken for a hang.
+void RequireSimulable(const Case& problem, double threads);
+
 // Carries out a plan on host memory. Throws Fault.
 void Simulate(const Plan& plan, const DeviceLimits& limits, Buffers& buffers);
 

@@ -39,7 +39,8 @@ std::vector<Candidate> Enumerate(const Library& library, const Case& problem, Li
   dnnl_status_t status = create(&handle, library.engine.get(), arguments...,
                                 AttributesFor(library, problem.math).get());
   if (status == dnnl_unimplemented) return {};
-  if (status == dnnl_invalid_arguments) throw Unsupported("oneDNN rejects the padding or window");
+  if (status == dnnl_invalid_arguments)
+    throw Unsupported("oneDNN calls the padding, window or types invalid");
   RequireSuccess(library, status, "creating a primitive descriptor");
   const PrimitiveDesc iterator(handle, api.primitive_desc_destroy);
 

@@ -1,6 +1,8 @@
 #include "device/onednn/descriptors.h"
 
 #include <array>
+#include <span>
+#include <utility>
 
 #include "core/checked.h"
 
@@ -42,6 +44,41 @@ T Query(const Library& library, const MemoryDesc& desc, dnnl_query_t what) {
 Dims QueryDims(const Library& library, const MemoryDesc& desc, dnnl_query_t what, int count) {
   const auto* values = Query<const dnnl_dim_t*>(library, desc, what);
   return {values, values + count};
+}
+
+// For each axis, what each index adds to an element's offset, padding lanes included.
+std::vector<Dims> OffsetsByAxis(const Library& library, const MemoryDesc& desc) {
+  const int rank = Query<int>(library, desc, dnnl_query_ndims_s32);
+  const Dims padded = QueryDims(library, desc, dnnl_query_padded_dims, rank);
+  const int levels = Query<int>(library, desc, dnnl_query_inner_nblks_s32);
+  const Dims block_sizes = QueryDims(library, desc, dnnl_query_inner_blks, levels);
+  const Dims block_axes = QueryDims(library, desc, dnnl_query_inner_idxs, levels);
+  const Dims strides = QueryDims(library, desc, dnnl_query_strides, rank);
+  std::vector<Dims> offsets(rank);
+  for (int axis = 0; axis < rank; ++axis) {
+    offsets[axis].reserve(padded[axis]);
+    for (int64_t at = 0; at < padded[axis]; ++at) {
+      int64_t outer = at;
+      int64_t offset = 0;
+      int64_t lane_stride = 1;
+      for (int level = levels - 1; level >= 0; lane_stride *= block_sizes[level--]) {
+        if (block_axes[level] != axis) continue;
+        offset += outer % block_sizes[level] * lane_stride;
+        outer /= block_sizes[level];
+      }
+      offsets[axis].push_back(offset + outer * strides[axis]);
+    }
+  }
+  return offsets;
+}
+
+// Appends every sum of one of `starts` and one of `steps`.
+void AppendSums(const Dims& starts, std::span<const int64_t> steps, Dims& sums) {
+  size_t next = sums.size();
+  sums.resize(next + starts.size() * steps.size());
+  for (const int64_t start : starts) {
+    for (const int64_t step : steps) sums[next++] = start + step;
+  }
 }
 
 }  // namespace
@@ -91,34 +128,26 @@ Blocking BlockingOf(const Library& library, const MemoryDesc& desc) {
   Blocking blocking{.padded_elements = CheckedProduct(padded)};
   if (shape == padded) return blocking;
 
-  const int levels = Query<int>(library, desc, dnnl_query_inner_nblks_s32);
-  const Dims block_sizes = QueryDims(library, desc, dnnl_query_inner_blks, levels);
-  const Dims block_axes = QueryDims(library, desc, dnnl_query_inner_idxs, levels);
-  const Dims strides = QueryDims(library, desc, dnnl_query_strides, rank);
-  // An offset is a sum over the axes, so the lanes can be built up one axis at a time.
-  std::vector<int64_t> real = {0};
+  const std::vector<Dims> offsets = OffsetsByAxis(library, desc);
+  Dims real = {0};
   for (int axis = 0; axis < rank; ++axis) {
-    std::vector<int64_t> longer_real;
-    std::vector<int64_t> longer_padding;
-    for (int64_t at = 0; at < padded[axis]; ++at) {
-      int64_t outer = at;
-      int64_t offset = 0;
-      int64_t lane_stride = 1;
-      for (int level = levels - 1; level >= 0; lane_stride *= block_sizes[level--]) {
-        if (block_axes[level] != axis) continue;
-        offset += outer % block_sizes[level] * lane_stride;
-        outer /= block_sizes[level];
-      }
-      offset += outer * strides[axis];
-      for (const int64_t start : real) {
-        (at < shape[axis] ? longer_real : longer_padding).push_back(start + offset);
-      }
-      for (const int64_t start : blocking.padding) longer_padding.push_back(start + offset);
-    }
-    real.swap(longer_real);
-    blocking.padding.swap(longer_padding);
+    const std::span<const int64_t> steps = offsets[axis];
+    const Dims earlier_padding = std::exchange(blocking.padding, {});
+    AppendSums(earlier_padding, steps, blocking.padding);
+    AppendSums(real, steps.subspan(shape[axis]), blocking.padding);
+    if (axis + 1 < rank) AppendSums(std::exchange(real, {}), steps.first(shape[axis]), real);
   }
   return blocking;
+}
+
+std::vector<int64_t> ElementOffsets(const Library& library, const MemoryDesc& desc) {
+  const std::vector<Dims> offsets = OffsetsByAxis(library, desc);
+  const Dims shape = QueryDims(library, desc, dnnl_query_dims, static_cast<int>(offsets.size()));
+  Dims all = {0};
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    AppendSums(std::exchange(all, {}), std::span(offsets[axis]).first(shape[axis]), all);
+  }
+  return all;
 }
 
 Attributes AttributesFor(const Library& library, MathMode math) {

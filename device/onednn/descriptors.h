@@ -35,6 +35,9 @@ struct Blocking {
 
 Blocking BlockingOf(const Library& library, const MemoryDesc& desc);
 
+// Where each element of a blocked or strided tensor lies, in the library's logical order.
+std::vector<int64_t> ElementOffsets(const Library& library, const MemoryDesc& desc);
+
 Attributes AttributesFor(const Library& library, MathMode math);
 
 }  // namespace convcheck::onednn

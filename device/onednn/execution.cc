@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <optional>
 #include <utility>
@@ -15,6 +16,19 @@ namespace {
 
 // What a framework's allocator gives. Tensors need none on x86-64.
 constexpr int64_t kWorkspaceAlignment = 64;
+
+// Below this, copying element by element takes less time than creating one of the library's
+// reorders.
+constexpr int64_t kMostCopiedByHand = 8192;
+
+template <typename Word>
+void CopyElements(const std::byte* from, const Dims& from_offsets, std::byte* to,
+                  const Dims& to_offsets) {
+  for (size_t i = 0; i < from_offsets.size(); ++i) {
+    std::memcpy(to + to_offsets[i] * sizeof(Word), from + from_offsets[i] * sizeof(Word),
+                sizeof(Word));
+  }
+}
 
 int ArgumentOf(Role role) {
   static const std::map<Role, int> kArguments = {
@@ -73,7 +87,9 @@ class Step {
 // One tensor, as the harness holds it and as the primitive wants it.
 class Operand {
  public:
-  Operand(const Library& library, const Case& problem, Role role, MemoryDesc wanted)
+  // With `tests_packing`, the library's own reorders are used at any size.
+  Operand(const Library& library, const Case& problem, Role role, MemoryDesc wanted,
+          bool tests_packing)
       : library_(library),
         role_(role),
         dtype_(DTypeOf(problem, role)),
@@ -83,7 +99,15 @@ class Operand {
         // A tensor whose layout the case fixes is passed as it is, whatever the library makes of
         // it.
         converts_(IsFree(problem, role) &&
-                  library.api.memory_desc_equal(held_.get(), wanted_.get()) == 0) {}
+                  library.api.memory_desc_equal(held_.get(), wanted_.get()) == 0) {
+    // Packed int8 weights may be scaled and have sums appended.
+    const bool is_plain_copy = converts_ && (SizeOf(dtype_) == 2 || SizeOf(dtype_) == 4);
+    if (is_plain_copy && !tests_packing && CountOf(problem, role) <= kMostCopiedByHand &&
+        SizeInBytes(library, wanted_) == Lanes().padded_elements * SizeOf(dtype_)) {
+      held_offsets_ = ElementOffsets(library, held_);
+      packed_offsets_ = ElementOffsets(library, wanted_);
+    }
+  }
 
   Argument Input(Buffers& buffers) {
     Argument argument = Output(buffers);
@@ -139,10 +163,23 @@ class Operand {
   }
 
   void Pack(std::byte* from, std::byte* to, Buffers& buffers) {
+    if (!held_offsets_.empty()) {
+      std::memset(to, 0, packed_.size());
+      return Copy(from, held_offsets_, to, packed_offsets_, buffers);
+    }
     Reorder("packing", pack_, {DNNL_ARG_FROM, held_, from}, {DNNL_ARG_TO, wanted_, to}, buffers);
   }
 
+  void Copy(const std::byte* from, const Dims& from_offsets, std::byte* to, const Dims& to_offsets,
+            Buffers& buffers) const {
+    buffers.Announce("copying between layouts");
+    (SizeOf(dtype_) == 2 ? CopyElements<uint16_t> : CopyElements<uint32_t>)(from, from_offsets, to,
+                                                                            to_offsets);
+    buffers.Announce("");
+  }
+
   void Unpack(std::byte* from, std::byte* to, Buffers& buffers) {
+    if (!held_offsets_.empty()) return Copy(from, packed_offsets_, to, held_offsets_, buffers);
     Reorder("unpacking", unpack_, {DNNL_ARG_FROM, wanted_, from}, {DNNL_ARG_TO, held_, to},
             buffers);
   }
@@ -171,6 +208,8 @@ class Operand {
   MemoryDesc wanted_;
   bool converts_;
   std::optional<Blocking> blocking_;
+  Dims held_offsets_;  // both are empty unless it is copied by hand
+  Dims packed_offsets_;
   std::optional<Step> pack_;
   std::optional<Step> unpack_;
   std::span<std::byte> packed_;  // in the present run
@@ -193,7 +232,8 @@ class Execution {
     const auto add = [&](Role role, std::map<Role, Operand>& operands) {
       MemoryDesc wanted = ArgumentDesc(library, candidate.primitive, ArgumentOf(role));
       if (!wanted && forward_) wanted = ArgumentDesc(library, candidate.forward, ArgumentOf(role));
-      if (wanted) operands.try_emplace(role, library, problem, role, wanted);
+      if (wanted)
+        operands.try_emplace(role, library, problem, role, wanted, repacks_ && role == Role::kW);
     };
     for (const Role role : InputRoles(problem)) add(role, inputs_);
     for (const Role role : OutputRoles(problem)) {
@@ -203,6 +243,7 @@ class Execution {
 
   void Run(Buffers& buffers) {
     std::vector<Argument> arguments;
+    arguments.reserve(inputs_.size() + outputs_.size() + 1);
     for (auto& [role, operand] : inputs_) arguments.push_back(operand.Input(buffers));
     if (workspace_)
       arguments.push_back(Scratch(DNNL_ARG_WORKSPACE, workspace_, "workspace", buffers));

@@ -130,3 +130,5 @@ cc_test(
     ],
     deps = [":npu"],
 )
+
+exports_files(["chips/910b2.json"])

@@ -3,6 +3,13 @@ load(":kernels.bzl", "simt_library")
 
 package(default_visibility = ["//:from_simulator"])
 
+# A user's file is compiled against these at run time.
+exports_files([
+    "abi.h",
+    "host_api.h",
+    "prelude.h",
+])
+
 cc_library(
     name = "simt",
     srcs = [

@@ -2,9 +2,8 @@
 
 load("//tools/build_defs:cc.bzl", "cc_library")
 
-SIMT_COPTS = [
-    "-include",
-    "simulator/simt/prelude.h",
+# A user's file is compiled with these too, at run time.
+SIMT_FLAGS = [
     # A call before every load and store; see hooks.cc. It excludes the other sanitizers.
     "-fno-sanitize=all",
     "-fsanitize=thread",
@@ -51,7 +50,7 @@ def simt_library(name, srcs, includes = [], **kwargs):
         name = name,
         srcs = [translated[file] for file in srcs],
         textual_hdrs = [translated[file] for file in includes],
-        copts = SIMT_COPTS,
+        copts = ["-include", "simulator/simt/prelude.h"] + SIMT_FLAGS,
         deps = [Label("//simulator/simt")],
         **kwargs
     )

@@ -25,6 +25,10 @@ size_t LengthThrough(std::string_view text, std::string_view end) {
 size_t SpaceLength(std::string_view text) {
   if (text.starts_with("//")) return LengthThrough(text, "\n");
   if (text.starts_with("/*")) return LengthThrough(text, "*/");
+  // The preprocessor's line markers, as in `# 12 "file.cu"`.
+  if (text.starts_with("\n# ") && text.substr(0, 4).find_first_of("0123456789") == 3) {
+    return std::min(text.find('\n', 1), text.size());
+  }
   return std::isspace(static_cast<unsigned char>(text[0])) != 0 || text[0] == '\\' ? 1 : 0;
 }
 
@@ -104,7 +108,56 @@ void Rewrite(std::span<Token> declaration) {
   }
 }
 
+using Position = std::vector<Token>::iterator;
+
+bool StartsTriple(Position at, Position end, const char* sign) {
+  return end - at > 3 && at[0].text == sign && at[1].text == sign && at[2].text == sign &&
+         at[0].trailer.empty() && at[1].trailer.empty();
+}
+
+// The first token of the name, such as `ns::Scale<float, 4>`, that ends with `last`.
+Position StartOfName(Position last, Position begin) {
+  while (true) {
+    for (int depth = 0; last != begin; --last) {
+      if (last->text == ">" || last->text == ")") ++depth;
+      if (depth == 0) break;
+      if (last->text == "<") --depth;
+      if (last->text == "(" && --depth == 0) return last;
+    }
+    if (last - begin < 3 || last[-1].text != ":" || last[-2].text != ":") return last;
+    if (last[-3].text != ">" && !IsWordCharacter(last[-3].text[0])) return last - 2;
+    last -= 3;
+  }
+}
+
+std::string Joined(const std::vector<Token>& tokens) {
+  std::string result;
+  for (const Token& token : tokens) result.append(token.text).append(token.trailer);
+  return result;
+}
+
 }  // namespace
+
+std::string TranslateLaunches(std::string_view source) {
+  std::vector<Token> tokens = Tokenize(source);
+  for (auto open = tokens.begin() + 1; open != tokens.end(); ++open) {
+    if (!StartsTriple(open, tokens.end(), "<") || open[-1].text == "operator") continue;
+    auto close = open;
+    while (close != tokens.end() &&
+           !(StartsTriple(close, tokens.end(), ">") && close[3].text == "(")) {
+      ++close;
+    }
+    if (close == tokens.end()) break;
+    const auto first = StartOfName(open - 1, tokens.begin());
+    std::string name;
+    for (auto at = first; at != open; ++at) name += at->text;
+    first->text.insert(0, "::convcheck::simt::Chevrons([=](auto... simt_arguments) { ");
+    open->text = "(simt_arguments...); }, R\"(" + name + ")\", ";
+    close->text = ")";
+    open[1].text = open[2].text = close[1].text = close[2].text = "";
+  }
+  return Joined(tokens);
+}
 
 std::string TranslateShared(std::string_view source) {
   std::vector<Token> tokens = Tokenize(source);
@@ -120,9 +173,7 @@ std::string TranslateShared(std::string_view source) {
     Rewrite({first, last + 1});
     at = last;
   }
-  std::string result;
-  for (const Token& token : tokens) result.append(token.text).append(token.trailer);
-  return result;
+  return Joined(tokens);
 }
 
 }  // namespace convcheck::simt

@@ -1,4 +1,5 @@
 load("//tools/build_defs:cc.bzl", "cc_library", "cc_test")
+load("//tools/build_defs:embed.bzl", "embedded_files")
 
 package(default_visibility = ["//:from_tools"])
 
@@ -6,6 +7,12 @@ exports_files([
     "testdata/resnet50.txt",
     "testdata/small-500.txt",
 ])
+
+embedded_files(
+    name = "onnx_script",
+    srcs = ["onnx_cases.py"],
+    function = "OnnxScript",
+)
 
 cc_library(
     name = "read",
@@ -28,6 +35,8 @@ cc_library(
         "onednn_memory.cc",
         "onednn_notation.h",
         "onednn_verbose.cc",
+        "onnx_model.cc",
+        "onnx_model.h",
         "pytorch_error.cc",
         "read.cc",
         "reader.h",
@@ -37,7 +46,10 @@ cc_library(
     hdrs = ["read.h"],
     linkopts = ["-licuuc"],
     deps = [
+        ":onnx_script",
         "//core",
+        "//device:programs",
+        "//device/python:find_python",
         "@conda//:absl_strings",
         "@conda//:fmt",
         "@conda//:xxhash",

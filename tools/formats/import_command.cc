@@ -12,12 +12,12 @@ namespace convcheck {
 namespace {
 
 struct ImportOptions {
-  std::vector<std::string> files;
+  CaseSources sources;
   bool origins = false;
 };
 
 ExitCode Import(const ImportOptions& options) {
-  const ReadSummary summary = ReadCases({.files = options.files}, [&](const FoundCase& found) {
+  const ReadSummary summary = ReadCases(options.sources, [&](const FoundCase& found) {
     fmt::print("{}{}\n", ToString(found.problem),
                options.origins ? "  # " + ToString(found.origin) : "");
   });
@@ -31,13 +31,16 @@ ExitCode Import(const ImportOptions& options) {
 
 Command ImportCommand() {
   auto options = std::make_shared<ImportOptions>();
-  return {
-      .name = "import",
-      .summary = "Print the cases in logs and commands of oneDNN, cuDNN, MIOpen and PyTorch",
-      .example = "ONEDNN_VERBOSE=1 python train.py | convcheck import - > cases.txt",
-      .flags = {{"FILE", "Logs, batch files or pastes; - is standard input", &options->files, true},
-                {"--origins", "Add each case's file and line as a comment", &options->origins}},
-      .run = [options] { return Import(*options); }};
+  return {.name = "import",
+          .summary =
+              "Print the cases in logs and commands of oneDNN, cuDNN, MIOpen and PyTorch, or in a "
+              "model",
+          .example = "ONEDNN_VERBOSE=1 python train.py | convcheck import - > cases.txt",
+          .flags = {{"FILE", "Logs, batch files, pastes or ONNX models; - is standard input",
+                     &options->sources.files, true},
+                    {"--axis", kAxisHelp, &options->sources.axes},
+                    {"--origins", "Add each case's file and line as a comment", &options->origins}},
+          .run = [options] { return Import(*options); }};
 }
 
 }  // namespace convcheck

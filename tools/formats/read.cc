@@ -5,6 +5,7 @@
 #include <array>
 
 #include "tools/formats/lines.h"
+#include "tools/formats/onnx_model.h"
 #include "tools/formats/reader.h"
 #include "tools/formats/text.h"
 
@@ -50,7 +51,8 @@ class Recogniser {
 ReadSummary SkippedSince(const ReadSummary& before, const ReadSummary& now) {
   ReadSummary added{.skipped = now.skipped};
   for (const auto& [reason, tally] : before.skipped) {
-    if ((added.skipped[reason].count -= tally.count) == 0) added.skipped.erase(reason);
+    added.skipped[reason].count -= tally.count;
+    if (added.skipped[reason].count == 0) added.skipped.erase(reason);
   }
   return added;
 }
@@ -100,6 +102,8 @@ ReadSummary ReadCases(const CaseSources& sources, const CaseCallback& callback) 
   for (const std::string& path : sources.files) {
     formats::ReadSource(formats::NameOfFile(path), collector,
                         [&](const formats::LineCallback& on_line) {
+                          if (formats::IsOnnxModel(path))
+                            return formats::ReadOnnxModel(path, sources.axes, collector);
                           formats::ForEachLineOfFile(path, collector, on_line);
                         });
   }

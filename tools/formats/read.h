@@ -49,7 +49,10 @@ std::string ToString(const ReadSummary& summary);
 struct CaseSources {
   std::vector<std::string> texts;
   std::vector<std::string> files;  // "-" is standard input
+  std::vector<std::string> axes;   // NAME=SIZE, for the dynamic axes of ONNX models
 };
+
+constexpr const char* kAxisHelp = "NAME=SIZE for a dynamic axis of an ONNX model, repeatable";
 
 using CaseCallback = std::function<void(const FoundCase&)>;
 

@@ -1,0 +1,31 @@
+// Other programs that convcheck needs at run time: an interpreter, a compiler.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace convcheck {
+
+struct Finished {
+  bool succeeded = false;
+  std::string output;
+  std::string errors;  // its standard error, or why it could not start or was ended
+};
+
+// No shell is involved. A name without a slash is looked up on PATH.
+Finished RunProgram(std::vector<std::string> arguments);
+
+// The first candidate that starts. Throws Unavailable, whose message begins with `need`.
+std::string FindCompiler(const std::vector<std::string>& candidates, std::string_view need);
+
+// The project's own g++ where it is installed, and then the machine's.
+std::vector<std::string> UsualHostCompilers();
+
+// $CONVCHECK_CACHE, or else ~/.cache/convcheck, as for tools/environment.
+std::string CacheFolder();
+
+// `file` in each environment that tools/environment has made from NAME.yml, the newest first.
+std::vector<std::string> InEnvironments(std::string_view name, std::string_view file);
+
+}  // namespace convcheck

@@ -1,0 +1,493 @@
+"""The backend `pytorch`, written to the same interface as a user's file. See docs/pytorch.md."""
+
+import contextlib
+import ctypes
+import dataclasses
+import io
+import math
+import os
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+import torch.utils.mkldnn
+
+from convcheck import (
+    Array,
+    BadOption,
+    Case,
+    Contract,
+    Fault,
+    Implementation,
+    Info,
+    Sizes,
+    Tensors,
+    Unavailable,
+    Unsupported,
+)
+
+Named = dict[str, torch.Tensor]
+# From the case's tensors, the outputs still poisoned, to its outputs.
+Computation = Callable[[Named], Named]
+Forward = Callable[..., torch.Tensor]
+
+OUTPUTS = ("y", "dx", "dw", "db", "index", "mask")
+FLOAT_TYPES = {"f16": torch.half, "bf16": torch.bfloat16, "f32": torch.float, "f64": torch.double}
+# For each isa=, the cap of oneDNN and that of PyTorch's own kernels.
+ISA_CAPS = {"sse41": ("SSE41", "default"), "avx2": ("AVX2", "avx2"), "all": None}
+MKLDNN_TRANSPOSE = 9  # the value of _ConvBackend that has no name in Python
+KEEP_CHANNELS_LAST = ("Mkldnn", "MkldnnTranspose", "Slow2d", "SlowDilated2d", "SlowTranspose2d")
+TRANSFORM_FACTOR = 256  # for large Winograd tiles and FFT, as in device/gpu/library_backend.h
+M_PERTURB = -6  # of mallopt
+
+
+@dataclasses.dataclass
+class Settings:
+    device: str = "cpu"
+    compile: bool = False
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.device.startswith("cuda")
+
+
+settings = Settings()
+
+
+def processor() -> dict[str, str]:
+    lines = Path("/proc/cpuinfo").read_text().partition("\n\n")[0].splitlines()
+    return {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
+def choose(options: Mapping[str, str], key: str, choices: tuple[str, ...], default: str) -> str:
+    if (value := options.get(key, default)) not in choices:
+        raise BadOption(f"{key}={value}: must be one of {', '.join(choices)}")
+    return value
+
+
+def use_device(name: str) -> str:
+    kind, _, ordinal = name.partition(":")
+    if kind not in ("cpu", "cuda") or not (ordinal or "0").isdecimal():
+        raise BadOption(f"device={name}: must be cpu, cuda or cuda:N")
+    settings.device = name
+    if kind == "cpu":
+        return processor().get("model name", "CPU")
+    if int(ordinal or 0) >= torch.cuda.device_count():
+        raise Unavailable(f"device={name}: PyTorch {torch.__version__} sees no such GPU")
+    return str(torch.cuda.get_device_name(name))
+
+
+def describe(options: Mapping[str, str]) -> Info:
+    flags = set(processor().get("flags", "").split())
+    stops_at_avx2 = "avx2" in flags and not flags & {"avx512f", "avx_vnni"}
+    isa = choose(options, "isa", tuple(ISA_CAPS), "avx2" if stops_at_avx2 else "all")
+    if caps := ISA_CAPS[isa]:  # both libraries read these at their first kernel
+        if isa not in {flag.replace("_", "") for flag in flags}:
+            raise Unavailable(f"isa={isa}: this processor lacks it")
+        os.environ["ONEDNN_MAX_CPU_ISA"], os.environ["ATEN_CPU_CAPABILITY"] = caps
+    threads = options.get("threads", str(torch.get_num_threads()))
+    if not threads.isdecimal() or not 1 <= int(threads) <= 1024:
+        raise BadOption(f"threads={threads}: must be a whole number from 1 to 1024")
+    torch.set_num_threads(int(threads))
+    settings.compile = choose(options, "compile", ("0", "1"), "0") == "1"
+    device = use_device(options.get("device", "cpu"))
+    # PyTorch allocates its own outputs. With this they start as NaN, and not as the right answer
+    # that the last run left there.
+    ctypes.CDLL(None).mallopt(M_PERTURB, 0x100)
+    warnings.simplefilter("ignore")
+    return Info(
+        "PyTorch",
+        torch.__version__.partition("+")[0],
+        device,
+        {**options, "isa": isa, "threads": threads},
+        compile_seconds=300 if settings.compile else 30 if settings.on_gpu else 0,
+    )
+
+
+def require(holds: bool, reason: str) -> None:
+    if not holds:
+        raise Unsupported(reason)
+
+
+def require_expressible(case: Case) -> None:
+    """What PyTorch's manual rules out. Any other refusal of PyTorch's is a finding."""
+    is_float = case.dtype not in ("s8", "u8")
+    require(is_float or case.mode == "max", "PyTorch's integer operators need scales")
+    require(case.out_dtype == case.dtype, "PyTorch's output has the type of its input")
+    require(case.math != "hf32", "PyTorch has no hf32")
+    require(case.mode != "within", "PyTorch has no LRN within a channel")
+    require(
+        case.pad == case.pad_end and min(case.pad) >= 0,
+        "PyTorch pads both ends alike, by 0 or more",
+    )
+    for axis in range(case.rank):
+        kernel, dilation = case.kernel[axis], case.dilation[axis]
+        require(
+            case.output_pad[axis] < max(case.stride[axis], dilation),
+            "PyTorch's output padding is less than the stride or the dilation",
+        )
+        if case.op != "pool":
+            continue
+        require(2 * case.pad[axis] <= kernel, "PyTorch pads pooling by at most half the kernel")
+        require(case.mode == "max" or dilation == 1, "PyTorch's average pooling has no dilation")
+        require(
+            case.mode == "max" or case.rank < 3 or case.in_size[axis] >= kernel,
+            "PyTorch's 3-D average pooling needs an input as large as the kernel",
+        )
+
+
+def as_torch(array: Array) -> torch.Tensor:
+    tensor = torch.from_numpy(array)
+    return tensor.view(torch.bfloat16) if array.dtype == np.uint16 else tensor
+
+
+def mirrored(tensor: torch.Tensor) -> torch.Tensor:
+    """A copy on the device, with the same strides and the same distance from an aligned address."""
+    span = 1 + sum((n - 1) * step for n, step in zip(tensor.shape, tensor.stride(), strict=True))
+    offset = tensor.data_ptr() % 256 // tensor.itemsize
+    block = torch.empty(offset + span, dtype=tensor.dtype, device=settings.device)
+    block[offset:].copy_(tensor.as_strided([span], [1]))
+    return block.as_strided(tensor.shape, tensor.stride(), offset)
+
+
+def implementation(name: str, contract: Contract, compute: Computation) -> Implementation:
+    def run(case: Case, tensors: Tensors) -> None:
+        host = {role: as_torch(getattr(tensors, role)) for role in case.tensors}
+        placed = host if settings.device == "cpu" else {r: mirrored(t) for r, t in host.items()}
+        if settings.on_gpu:
+            torch.backends.cudnn.allow_tf32 = case.math == "tf32"
+            torch.backends.cuda.matmul.allow_tf32 = case.math == "tf32"
+        try:
+            results = compute(placed)
+        except NotImplementedError as error:
+            raise Unsupported(str(error).partition("\n")[0][:100]) from error
+        for role, result in results.items():
+            dense = result.detach().to_dense()
+            if dense.shape != host[role].shape:
+                shapes = f"{list(dense.shape)}, not {list(host[role].shape)}"
+                raise Fault("wrong_layout", f"{role} has the shape {shapes}")
+            host[role].copy_(dense)
+        if placed is not host:  # so that a changed input shows; bits, since NaN must stay as it is
+            for role in host.keys() - OUTPUTS:
+                bits = getattr(torch, f"int{8 * host[role].itemsize}")
+                host[role].view(bits).copy_(placed[role].view(bits))
+
+    return Implementation(name, run, contract)
+
+
+def suggests_channels_last(shape: tuple[int, ...], strides: tuple[int, ...]) -> bool:
+    """PyTorch's suggest_memory_format, in which the strides of size-1 axes count."""
+    reach = 0
+    for axis in (1, *range(len(shape) - 1, 1, -1), 0):
+        if strides[axis] < reach or (axis == 0 and reach == strides[1]):
+            return False
+        reach = strides[axis] * shape[axis]
+    return len(shape) > 3
+
+
+def format_of(case: Case, *roles: str) -> torch.memory_format:
+    """Channels last if one of these tensors, where the case has it, suggests that."""
+    specs = [case.tensors[role] for role in roles if role in case.tensors]
+    if not any(suggests_channels_last(spec.shape, spec.strides) for spec in specs):
+        return torch.contiguous_format
+    return torch.channels_last if case.rank == 2 else torch.channels_last_3d
+
+
+def in_format(memory_format: torch.memory_format, compute: Computation) -> Computation:
+    def checked(t: Named) -> Named:
+        results = compute(t)
+        for role, result in results.items():
+            # PyTorch has no channels-last format below two spatial axes.
+            if result.dim() > 3 and not result.is_contiguous(memory_format=memory_format):
+                found = "x".join(map(str, result.stride()))
+                raise Fault("wrong_layout", f"{role} has the strides {found}, not {memory_format}")
+        return results
+
+    return checked
+
+
+def operands(t: Named) -> Named:
+    """x, w and b. One that only has its gradient in the case is zeros, laid out like that."""
+    return {
+        role: t[role] if role in t else like(t["d" + role]).zero_()
+        for role in ("x", "w", "b")
+        if role in t or "d" + role in t
+    }
+
+
+def like(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.new_empty_strided(tensor.shape, tensor.stride())
+
+
+def through_autograd(forward: Forward, opaque: bool = False) -> Computation:
+    def convert(tensor: torch.Tensor) -> torch.Tensor:
+        return tensor.to_mkldnn() if opaque else tensor
+
+    def compute(t: Named) -> Named:
+        given = operands(t)
+        wanted = {r: given[r].requires_grad_() for r in given if "d" + r in t}
+        y = forward(convert(given.pop("x")), **given)
+        if not wanted:
+            return {"y": y}
+        gradients = torch.autograd.grad(y, list(wanted.values()), convert(t["dy"]))
+        return {"d" + role: gradient for role, gradient in zip(wanted, gradients, strict=True)}
+
+    return compute
+
+
+def compiled(forward: Forward) -> Forward:
+    torch.compiler.reset()  # past a few variants of one function, it would fall back to eager
+    function: Forward = torch.compile(forward, fullgraph=True, dynamic=False)
+    return function
+
+
+def takes_mkldnn_tensors(case: Case) -> bool:
+    if settings.device != "cpu" or not torch.backends.mkldnn.is_available():
+        return False
+    if case.dtype == "bf16":
+        return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    if case.dtype == "f16":
+        return bool(torch.ops.mkldnn._is_mkldnn_fp16_supported())
+    return case.dtype == "f32"
+
+
+def plain_contract(case: Case, stored_in_16_bits: int = 0) -> Contract:
+    return Contract(
+        bf16_as_bits=True,
+        stored_partial_sums=stored_in_16_bits if case.dtype in ("f16", "bf16") else 0,
+        truncates_sums=settings.on_gpu,
+        operand_roundoff=2**-10 if settings.on_gpu and case.math == "tf32" else 0,
+        deterministic=not settings.on_gpu or case.dir == "fwd",
+    )
+
+
+def onednn_contract(case: Case) -> Contract:
+    """As oneDNN documents itself, but for the divisor: an average must not depend on the layout."""
+    return dataclasses.replace(
+        plain_contract(case),
+        handles_non_finite=case.mode == "max",
+        flushes_subnormals=case.dtype == "bf16",
+        writes_index=False,
+        nan_in_max="ignored",
+        empty_max="lowest_finite" if case.dtype == "f32" else "unspecified",
+    )
+
+
+@contextlib.contextmanager
+def libraries(vendor: bool, nnpack: bool) -> Iterator[None]:
+    def switch(vendor_on: bool, nnpack_on: bool) -> None:
+        torch._C._set_mkldnn_enabled(vendor_on)
+        torch.backends.cudnn.enabled = vendor_on
+        torch.backends.nnpack.set_flags(nnpack_on)
+
+    switch(vendor, nnpack)
+    try:
+        yield
+    finally:
+        switch(True, True)
+
+
+def convolution_arguments(case: Case) -> tuple[Sizes, Sizes, Sizes, bool, Sizes, int]:
+    return case.stride, case.pad, case.dilation, case.op == "deconv", case.output_pad, case.groups
+
+
+def chosen_backend(case: Case) -> str:
+    def stand_in(role: str) -> torch.Tensor:
+        spec = case.tensors.get(role) or case.tensors["d" + role]
+        dtype = FLOAT_TYPES[spec.dtype]
+        return torch.empty_strided(spec.shape, spec.strides, dtype=dtype, device=settings.device)
+
+    bias = stand_in("b") if case.bias else None
+    backend = torch._C._select_conv_backend(
+        stand_in("x"), stand_in("w"), bias, *convolution_arguments(case)
+    )
+    return "MkldnnTranspose" if backend.value == MKLDNN_TRANSPOSE else str(backend.name)
+
+
+def convolution_contract(case: Case, backend: str) -> Contract:
+    if backend.startswith("Mkldnn"):
+        return onednn_contract(case)
+    # Each sample's share of a weight gradient, or each tap's of a scattered sum, is added to the
+    # stored result; so is the bias.
+    scatters = (case.op == "deconv") == (case.dir == "fwd")
+    stored = case.n if case.dir == "bwd_weights" else math.prod(case.kernel) if scatters else 0
+    contract = plain_contract(case, stored + 1)
+    # These may use transforms. NNPACK has no gradients: PyTorch computes them as for Slow2d.
+    is_nnpack = backend.startswith("Nnpack") and case.dir == "fwd"
+    if is_nnpack or backend.startswith(("Winograd", "Cudnn", "Miopen")):
+        return dataclasses.replace(contract, transform_factor=TRANSFORM_FACTOR)
+    return contract
+
+
+def convolution_forward(case: Case) -> Forward:
+    def forward(x: torch.Tensor, w: torch.Tensor, b: torch.Tensor | None = None) -> torch.Tensor:
+        return torch.convolution(x, w, b, *arguments)
+
+    arguments = convolution_arguments(case)
+    return forward
+
+
+def convolution(case: Case, vendor: bool, nnpack: bool, opaque: bool = False) -> Computation:
+    """A gradient runs without its forward pass, so that a fault is blamed on its own direction."""
+
+    def compute(t: Named) -> Named:
+        given = operands(t)
+        x = given["x"].to_mkldnn() if opaque else given["x"]
+        with libraries(vendor, nnpack):
+            if case.dir == "fwd":
+                return {"y": convolution_forward(case)(x, given["w"], given.get("b"))}
+            dy = t["dy"].to_mkldnn() if opaque else t["dy"]
+            roles = ("dx", "dw", "db")
+            gradients = torch.ops.aten.convolution_backward(
+                dy, x, given["w"], [case.k], *convolution_arguments(case), [r in t for r in roles]
+            )
+        return {role: found for role, found in zip(roles, gradients, strict=True) if role in t}
+
+    return compute
+
+
+def prepacked(case: Case) -> Computation:
+    """The weights are packed, saved (which makes them dense) and packed again on loading."""
+
+    def compute(t: Named) -> Named:
+        layer = getattr(torch.nn, f"Conv{case.rank}d")(
+            case.c, case.k, case.kernel, case.stride, case.pad, case.dilation, case.groups,
+            device="meta",
+        )  # fmt: skip
+        layer.weight = torch.nn.Parameter(t["w"])
+        layer.bias = torch.nn.Parameter(t["b"]) if case.bias else None
+        saved = io.BytesIO()
+        torch.jit.save(torch.utils.mkldnn.to_mkldnn(layer.eval(), t["w"].dtype), saved)
+        saved.seek(0)
+        with torch.no_grad():
+            return {"y": torch.jit.load(saved)(t["x"].to_mkldnn())}
+
+    return compute
+
+
+def convolutions(case: Case) -> Iterator[Implementation]:
+    names: list[str] = []
+    for vendor, nnpack in ((True, True), (False, True), (False, False)):
+        with libraries(vendor, nnpack):
+            name = chosen_backend(case)
+        if name in names:
+            continue
+        names.append(name)
+        compute = convolution(case, vendor, nnpack)
+        # NNPACK's gradients come from another backend, in a format that depends on the groups.
+        if not settings.on_gpu and (case.dir == "fwd" or not name.startswith("Nnpack")):
+            deciders = ("x", "dx", "w", "dw") if name in KEEP_CHANNELS_LAST else ()
+            compute = in_format(format_of(case, *deciders), compute)
+        yield implementation(name, convolution_contract(case, name), compute)
+    big_output_pad = any(p >= s for p, s in zip(case.output_pad, case.stride, strict=True))
+    if takes_mkldnn_tensors(case) and not big_output_pad:
+        contract = onednn_contract(case)
+        yield implementation("mkldnn_tensor", contract, convolution(case, True, True, opaque=True))
+        if case.op == "conv" and case.dir == "fwd":
+            yield implementation("prepacked", contract, prepacked(case))
+    if settings.compile:  # the generated code calls the backend that eager mode chooses
+        compute = through_autograd(compiled(convolution_forward(case)))
+        yield implementation("inductor", convolution_contract(case, names[0]), compute)
+
+
+def pooling_forward(case: Case, return_indices: bool = False) -> Forward:
+    window = case.kernel, case.stride, case.pad
+    if case.mode == "max":
+        maximum = getattr(F, f"max_pool{case.rank}d")
+        return lambda x: maximum(x, *window, case.dilation, case.ceil, return_indices)
+    average = getattr(F, f"avg_pool{case.rank}d")
+    return lambda x: average(x, *window, case.ceil, case.mode == "avg")
+
+
+def max_pooling(case: Case) -> Computation:
+    """With indices. The gradient goes straight into dx, where a stray index meets the guards."""
+
+    def compute(t: Named) -> Named:
+        y, index = pooling_forward(case, return_indices=True)(t["x"])
+        if case.dir == "fwd":
+            return {"y": y, "index": index}
+        lift = max(2 - case.rank, 0)  # as PyTorch does, one axis becomes two
+        dy, x, index, dx = (
+            a.unsqueeze(2) if lift else a for a in (t["dy"], t["x"], index, t["dx"])
+        )
+        if not dx.is_contiguous(memory_format=format_of(case, "x")):
+            dx = x.new_empty(0)
+        kernel, stride, dilation = (
+            (1,) * lift + s for s in (case.kernel, case.stride, case.dilation)
+        )
+        backward = getattr(torch.ops.aten, f"max_pool{case.rank + lift}d_with_indices_backward")
+        window = kernel, stride, (0,) * lift + case.pad, dilation, case.ceil
+        backward.grad_input(dy, x, *window, index, grad_input=dx)
+        return {"dx": dx.squeeze(2) if lift else dx}
+
+    return compute
+
+
+def poolings(case: Case) -> Iterator[Implementation]:
+    # A gradient adds each window's share to the stored result.
+    contract = plain_contract(case, math.prod(case.kernel) if case.dir == "bwd_data" else 0)
+    values_only = dataclasses.replace(contract, writes_index=False)
+    forward = pooling_forward(case)
+    # PyTorch has no channels-last kernel for 3-D averages.
+    memory_format = format_of(case, *(["x"] if case.mode == "max" or case.rank == 2 else []))
+    if case.mode == "max":
+        yield implementation("native", contract, in_format(memory_format, max_pooling(case)))
+    if case.mode != "max" or case.dir == "fwd":
+        name = "native_without_indices" if case.mode == "max" else "native"
+        yield implementation(name, values_only, in_format(memory_format, through_autograd(forward)))
+    plain_window = max(case.pad) == 0 and max(case.dilation) == 1
+    if case.kernel == case.in_size and plain_window and case.dtype not in ("s8", "u8"):
+        adaptive = getattr(F, f"adaptive_{case.mode[:3]}_pool{case.rank}d")
+        yield implementation("adaptive", values_only, through_autograd(lambda x: adaptive(x, 1)))
+    if takes_mkldnn_tensors(case) and case.rank > 1 and max(case.dilation) == 1:
+        compute = through_autograd(forward, opaque=True)
+        yield implementation("mkldnn_tensor", onednn_contract(case), compute)
+    if settings.compile:
+        yield implementation("inductor", values_only, through_autograd(compiled(forward)))
+
+
+def normalisations(case: Case) -> Iterator[Implementation]:
+    def forward(x: torch.Tensor) -> torch.Tensor:
+        return F.local_response_norm(x, case.size, case.alpha, case.beta, case.shift)
+
+    # It is a chain of operators, and each stores its result in the tensor's type.
+    contract = Contract(bf16_as_bits=True, accumulator=case.dtype, even_lrn_window="before")
+    yield implementation("native", contract, through_autograd(forward))
+    if settings.compile:
+        yield implementation("inductor", contract, through_autograd(compiled(forward)))
+
+
+def dropouts(case: Case) -> Iterator[Implementation]:
+    def with_mask(forward: Forward) -> Computation:
+        def compute(t: Named) -> Named:
+            # PyTorch keeps its mask to itself. The same seed on ones shows it.
+            torch.manual_seed(case.seed)
+            ones = like(t["x"]).fill_(1).requires_grad_(case.dir != "fwd")
+            mask = forward(ones) != 0
+            torch.manual_seed(case.seed)
+            return {**through_autograd(forward)(t), "mask": mask}
+
+        return compute
+
+    def forward(x: torch.Tensor) -> torch.Tensor:
+        return F.dropout(x, case.p)
+
+    def fused(x: torch.Tensor) -> torch.Tensor:
+        return torch.native_dropout(x, case.p, True)[0]
+
+    # The factor 1 / (1 - p) is held in the tensor's type.
+    contract = Contract(bf16_as_bits=True, accumulator=case.dtype)
+    yield implementation("native", contract, with_mask(forward))
+    yield implementation("native_dropout", contract, with_mask(fused))
+    if settings.compile:
+        yield implementation("inductor", contract, with_mask(compiled(forward)))
+
+
+def implementations(case: Case) -> Iterator[Implementation]:
+    require_expressible(case)
+    return {"pool": poolings, "lrn": normalisations, "dropout": dropouts}.get(
+        case.op, convolutions
+    )(case)

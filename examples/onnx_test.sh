@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# Importing and checking ONNX models.
+set -uo pipefail
+
+maker=$PWD/examples/onnx/make_model.py
+# shellcheck source=tools/cli/expect.sh
+source tools/cli/expect.sh "$1"
+need_python onnx
+
+"$CONVCHECK_PYTHON" "$maker" model.onnx
+expect 0 'skipped 1: Relu nodes' import --axis batch=2 model.onnx
+diff out - <<'CASES' || fail 'the model gave other cases'
+conv n=2 c=3 k=8 in=16x16 kernel=3 stride=2 pad_end=1 bias=1
+lrn n=2 c=8 in=8x8 size=5 alpha=0.001
+pool mode=avg n=2 c=8 in=8x8 kernel=3 stride=2 ceil=1
+deconv n=2 c=8 k=4 in=4x4 kernel=4 stride=2 pad=1 groups=2
+pool mode=max n=2 c=4 in=8x8 kernel=2 dilation=1x2
+pool mode=avg n=2 c=4 in=7x6 kernel=global
+CASES
+expect 0 '6 of 6 cases judged' check --backend onednn:isa=avx2 --axis batch=1 --file model.onnx
+cp model.onnx 'no extension'
+expect 0 '6 distinct' import --axis batch=1 'no extension'
+expect 2 '--axis batch=SIZE' import model.onnx
+expect 2 '--axis bacth' import --axis batch=1 --axis bacth=1 model.onnx
+expect 2 'expected NAME=SIZE' import --axis batch=0 model.onnx
+head -c 200 model.onnx >cut.onnx
+expect 2 'cannot read it' import cut.onnx
+: >empty.onnx
+expect 2 'not an ONNX model' import empty.onnx
+
+# Every kind of padding, with ONNX's own evaluator as the judge of the values.
+"$CONVCHECK_PYTHON" - "$convcheck" <<'PYTHON' || fail 'a case differs from its node'
+import itertools, json, subprocess, sys
+import numpy as np, onnx
+from onnx import helper, reference
+
+# The evaluator takes the size for SAME from the first axis, so that is as long as the last.
+x, w = np.arange(72.0).reshape(6, 2, 6), np.arange(12.0).reshape(2, 2, 3)
+paddings = [{"auto_pad": a} for a in ("SAME_UPPER", "SAME_LOWER", "VALID")] + [{"pads": [2, 1]}]
+for op, padding in itertools.product(("Conv", "ConvTranspose"), paddings):
+    node = helper.make_node(op, ["x", "w"], ["y"], strides=[2], **padding)
+    x_, w_, y_ = (helper.make_tensor_value_info(n, onnx.TensorProto.DOUBLE, s)
+                  for n, s in (("x", x.shape), ("w", w.shape), ("y", None)))
+    model = helper.make_model(helper.make_graph([node], "one", [x_, w_], [y_]))
+    onnx.save(model, "one.onnx")
+    case = subprocess.check_output([sys.argv[1], "import", "one.onnx"], text=True).strip()
+    request = json.dumps({"case": case, "inputs": {"x": list(x.flat), "w": list(w.flat)}})
+    answer = subprocess.check_output([sys.argv[1], "eval", "--file", "-"], input=request, text=True)
+    if padding == {"auto_pad": "VALID"}:  # which the evaluator takes for SAME
+        model.graph.node[0].CopyFrom(helper.make_node(op, ["x", "w"], ["y"], strides=[2]))
+    expected = reference.ReferenceEvaluator(model).run(None, {"x": x, "w": w})[0]
+    assert json.loads(answer)["outputs"]["y"] == list(expected.flat), (op, padding, case)
+PYTHON
+finish

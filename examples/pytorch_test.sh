@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# The pytorch backend on the real PyTorch 2.14.1.
+set -uo pipefail
+
+root=$PWD
+# shellcheck source=tools/cli/expect.sh
+source tools/cli/expect.sh "$1"
+need_python pytorch
+grep -qw avx2 /proc/cpuinfo || skip 'the faulty kernels need AVX2'
+torch=pytorch:isa=avx2
+found() { grep -qE -- "$1" out || fail "not found: $1"; }
+
+# It finds the bugs by itself, and nothing else.
+expect 0 'Nothing new found' fuzz --backend "$torch" --json --op pool --seed 3 --cases 1000
+found '"known":"pytorch-max-pool-empty-window"'
+found '"known":"pytorch-mkldnn-ceil-divisor"'
+expect 0 'Nothing new found' fuzz --backend "$torch" --op conv,deconv,lrn,dropout --dir fwd,bwd_data --cases 500
+
+conv='conv layout=nhwc n=16 c=4 k=6 in=6x5 kernel=3 groups=2 bias=1'
+expect 0 'Nothing new found' check --backend "$torch,threads=2" "$conv" "$conv dir=bwd_weights"
+for impl in Mkldnn NnpackSpatial Slow2d mkldnn_tensor prepacked; do found "pass +$impl"; done
+CXX=$CONVCHECK_ENV/bin/x86_64-conda-linux-gnu-g++ TORCHINDUCTOR_CACHE_DIR=$PWD/inductor \
+  expect 0 'Nothing new found' check --backend "$torch,threads=1,compile=1,impl=inductor" \
+  'pool mode=avg n=1 c=2 in=5x5 kernel=2'
+expect 0 'reproduces: ' bugs replay --backend pytorch
+expect 2 'device=tpu' check --backend pytorch:device=tpu "$conv"
+
+for script in "$root"/golden/reproducers/pytorch-*.py; do
+  ONEDNN_MAX_CPU_ISA=AVX2 ATEN_CPU_CAPABILITY=avx2 timeout 120 "$CONVCHECK_PYTHON" "$script" >out 2>&1
+  (($? > 128)) || grep -q '^AssertionError' out || fail "$script does not show its bug: $(cat out)"
+done
+finish

@@ -1,0 +1,32 @@
+load("@convcheck//bazel:defs.bzl", "convcheck_test")
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "depthwise",
+    srcs = ["depthwise.c"],
+    deps = ["@convcheck//include:plugin"],
+    alwayslink = True,
+)
+
+# This fails: the kernel has a planted bug.
+convcheck_test(
+    name = "depthwise_test",
+    args = ["--op=conv"],
+    cases = 500,
+    plugin = ":depthwise",
+)
+
+cc_library(
+    name = "fixed",
+    srcs = ["depthwise.c"],
+    local_defines = ["FIXED"],
+    deps = ["@convcheck//include:plugin"],
+    alwayslink = True,
+)
+
+convcheck_test(
+    name = "fixed_test",
+    args = ["--op=conv"],
+    plugin = ":fixed",
+    shard_count = 2,
+)

@@ -1,0 +1,182 @@
+"""Prints the cases of an ONNX model for onnx_model.cc.
+
+The arguments are the model and NAME=SIZE for each dynamic axis. A line has four fields between
+tabs: case, skip or warn; the node's number; the case or the reason; the output size or the node.
+"""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import onnx
+import onnx.inliner
+
+TYPES = {
+    onnx.TensorProto.FLOAT: "f32",
+    onnx.TensorProto.DOUBLE: "f64",
+    onnx.TensorProto.FLOAT16: "f16",
+    onnx.TensorProto.BFLOAT16: "bf16",
+    onnx.TensorProto.INT8: "s8",
+    onnx.TensorProto.UINT8: "u8",
+}
+# The positions of the weights and the bias among a node's inputs.
+CONVOLUTIONS = {
+    "Conv": (1, 2),
+    "ConvTranspose": (1, 2),
+    "ConvInteger": (1, 4),
+    "QLinearConv": (3, 8),
+}
+POOLINGS = ("MaxPool", "AveragePool", "GlobalMaxPool", "GlobalAveragePool")
+
+
+class Skipped(Exception):
+    """The node gives no case, for this reason."""
+
+
+@dataclass(frozen=True)
+class Tensor:
+    element_type: int
+    sizes: list[int]
+
+
+def bind_axes(model: onnx.ModelProto, assignments: list[str]) -> None:
+    """An axis with no name goes by INPUT:POSITION."""
+    sizes: dict[str, int] = {}
+    for assignment in assignments:
+        name, _, size = assignment.rpartition("=")
+        if not name or not size.isdecimal() or not 0 < int(size) < 2**60:
+            sys.exit(f"--axis {assignment}: expected NAME=SIZE, with a size of 1 or more")
+        sizes[name] = int(size)
+    weights = {tensor.name for tensor in model.graph.initializer}
+    dynamic: set[str] = set()
+    for value in model.graph.input:
+        for position, axis in enumerate(value.type.tensor_type.shape.dim):
+            if axis.dim_value <= 0 and value.name not in weights:
+                name = axis.dim_param or f"{value.name}:{position}"
+                dynamic.add(name)
+                axis.dim_value = sizes.get(name, 1)
+    if missing := sorted(dynamic - sizes.keys()):
+        flags = " ".join(f"--axis {name}=SIZE" for name in missing)
+        sys.exit(f"the model has dynamic axes; give their sizes with {flags}")
+    if unknown := sorted(sizes.keys() - dynamic):
+        sys.exit(f"--axis {unknown[0]}: the model has no such dynamic axis")
+    if dynamic:  # what the exporter inferred speaks of the names
+        del model.graph.value_info[:]
+        for value in model.graph.output:
+            value.type.tensor_type.ClearField("shape")
+
+
+def nodes_of(
+    graph: onnx.GraphProto, outer: dict[str, Tensor]
+) -> Iterator[tuple[onnx.NodeProto, dict[str, Tensor]]]:
+    """With the tensors whose shapes are known there; the bodies of If, Loop and Scan too."""
+    tensors = dict(outer)
+    for value in (*graph.input, *graph.value_info, *graph.output):
+        kind = value.type.tensor_type
+        sizes = [axis.dim_value for axis in kind.shape.dim]
+        if sizes and min(sizes) > 0:
+            tensors[value.name] = Tensor(kind.elem_type, sizes)
+    tensors.update(
+        {each.name: Tensor(each.data_type, list(each.dims)) for each in graph.initializer}
+    )
+    for node in graph.node:
+        yield node, tensors
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                yield from nodes_of(attribute.g, tensors)
+
+
+def joined(sizes: Iterable[int]) -> str:
+    return "x".join(map(str, sizes))
+
+
+def window(sizes: list[int], kernel: list[int], given: dict[str, Any], transposed: bool) -> str:
+    rank = len(sizes)
+    strides, dilations = given.get("strides", [1] * rank), given.get("dilations", [1] * rank)
+    extra = given.get("output_padding", [0] * rank)
+    automatic = given.get("auto_pad", b"NOTSET").decode()
+    pads = list(given.get("pads", [0] * 2 * rank)) if automatic == "NOTSET" else [0] * 2 * rank
+    for i in range(rank) if automatic.startswith("SAME") or "output_shape" in given else ():
+        extent = (kernel[i] - 1) * dilations[i] + 1
+        if transposed:
+            wanted = given["output_shape"][i - rank] if "output_shape" in given else None
+            whole = (sizes[i] - 1) * strides[i] + extent + extra[i]
+            total = whole - (wanted or sizes[i] * strides[i])
+        else:
+            total = max((sizes[i] - 1) // strides[i] * strides[i] + extent - sizes[i], 0)
+        pads[i] = 0 if total < 0 else total // 2 if automatic == "SAME_UPPER" else (total + 1) // 2
+        pads[rank + i] = total - pads[i]
+    return (
+        f"kernel={joined(kernel)} stride={joined(strides)} dilation={joined(dilations)} "
+        f"pad={joined(pads[:rank])} pad_end={joined(pads[rank:])}"
+        + (f" output_pad={joined(extra)}" if transposed else "")
+    )
+
+
+def case_of(node: onnx.NodeProto, tensors: dict[str, Tensor]) -> str:
+    def operand(position: int) -> Tensor:
+        if node.input[position] not in tensors:
+            raise Skipped("a node whose shapes ONNX cannot infer")
+        return tensors[node.input[position]]
+
+    kind = node.op_type
+    if node.domain not in ("", "ai.onnx") or kind not in (*CONVOLUTIONS, *POOLINGS, "LRN"):
+        raise Skipped(f"{kind} nodes")
+    given = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+    x = operand(0)
+    n, c, *sizes = x.sizes
+    if x.element_type not in TYPES or not 1 <= len(sizes) <= 3:
+        raise Skipped("a node with a type or a rank that no case has")
+    common = f"dtype={TYPES[x.element_type]} n={n} c={c} in={joined(sizes)}"
+    if kind == "LRN":
+        alpha, beta = given.get("alpha", 1e-4), given.get("beta", 0.75)
+        numbers = f"alpha={alpha:.7g} beta={beta:.7g} shift={given.get('bias', 1):.7g}"
+        return f"lrn {common} size={given['size']} {numbers}"
+    if kind in POOLINGS:
+        average = "avg" if given.get("count_include_pad") or "Global" in kind else "avg_nopad"
+        start = f"pool {common} mode={'max' if 'Max' in kind else average}"
+        if "Global" in kind:
+            return f"{start} kernel=global"
+        ceil = given.get("ceil_mode", 0) if given.get("auto_pad", b"NOTSET") == b"NOTSET" else 0
+        return f"{start} ceil={ceil} {window(sizes, given['kernel_shape'], given, False)}"
+    weights, bias = CONVOLUTIONS[kind]
+    w, groups, transposed = operand(weights).sizes, given.get("group", 1), kind == "ConvTranspose"
+    return (
+        f"{'deconv' if transposed else 'conv'} {common} groups={groups} "
+        f"k={w[1] * groups if transposed else w[0]} bias={int(any(node.input[bias:]))} "
+        + window(sizes, w[2:], given, transposed)
+    )
+
+
+def say(*fields: object) -> None:
+    print(*(" ".join(str(field).split()) for field in fields), sep="\t")
+
+
+def main(path: str, assignments: list[str]) -> None:
+    try:
+        model = onnx.load(path, format="protobuf", load_external_data=False)
+        if not model.HasField("graph"):
+            sys.exit("not an ONNX model: it has no graph")
+        bind_axes(model, assignments)
+        if model.functions:
+            model = onnx.inliner.inline_local_functions(model)
+        model = onnx.shape_inference.infer_shapes(model, data_prop=True)
+    except Exception as error:  # protobuf's and ONNX's errors share no narrower base
+        sys.exit(f"ONNX cannot read it: {error}")
+    for number, (node, tensors) in enumerate(nodes_of(model.graph, {}), start=1):
+        try:
+            line = case_of(node, tensors)
+        except Skipped as reason:
+            say("skip", number, reason, node.name)
+        except (AttributeError, LookupError, TypeError, ValueError, ZeroDivisionError) as error:
+            say("skip", number, "malformed ONNX node", f"{node.name}: {error!r}")
+        else:
+            y = tensors.get(next(iter(node.output), ""))
+            say("case", number, line, joined(y.sizes[2:]) if y else "")
+            if node.op_type in ("ConvInteger", "QLinearConv"):
+                say("warn", number, "scales, zero points and u8 weights are not modelled", "")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2:])
