@@ -7,13 +7,14 @@ cc_library(
     srcs = [
         "choose.h",
         "draw_shape.cc",
-        "draw_shape.h",
         "generator.cc",
         "simpler.cc",
         "vary.cc",
     ],
     hdrs = [
+        "dice.h",
         "domain.h",
+        "draw_shape.h",
         "generator.h",
         "simpler.h",
         "vary.h",
@@ -73,7 +74,13 @@ cc_library(
 
 cc_library(
     name = "search",
-    srcs = ["search.cc"],
+    srcs = [
+        "guide.cc",
+        "guide.h",
+        "mutate.cc",
+        "mutate.h",
+        "search.cc",
+    ],
     hdrs = ["search.h"],
     deps = [
         ":campaign",

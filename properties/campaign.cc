@@ -171,7 +171,8 @@ class Runner {
                taken_.emplace(group.group, group.position).second;
       });
       if (open == report_.groups.end()) return;
-      const Finding failure = *open;
+      const Finding failure(
+          *open);  // NOLINT(performance-unnecessary-copy-initialization): unlocked
       lock.unlock();
       const Finding answer = Investigate(failure.original, campaign_.known, campaign_.limits);
       lock.lock();

@@ -17,14 +17,20 @@ std::string GroupOf(size_t backend, const Observation& seen, const KnownBug* bug
                      seen.result.confirmed ? "" : " unconfirmed");
 }
 
-// One fault often shows in several dtypes and with several symptoms.
+// One fault often shows in several dtypes and layouts, and with several symptoms.
 bool ShareACause(const Finding& a, const Finding& b) {
   const auto shape = [](const Finding& finding) {
     Case problem = finding.minimal.problem;
     problem.dtype = DType::kF32;
     problem.out_dtype.reset();
+    problem.layout = Layout::kChannelsFirst;
     return problem;
   };
+  // With --no-known the recorded bugs count as new, but each is still one cause.
+  const KnownBug* recorded = FindKnownBug(BuiltInBugs(), SituationOf(a.minimal));
+  if (recorded != nullptr && a.backend == b.backend) {
+    return recorded == FindKnownBug(BuiltInBugs(), SituationOf(b.minimal));
+  }
   return a.backend == b.backend && a.minimal.result.impl.name == b.minimal.result.impl.name &&
          shape(a) == shape(b);
 }

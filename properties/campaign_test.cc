@@ -32,7 +32,7 @@ Search Convolutions(uint64_t cases) {
           .cases = cases};
 }
 
-Campaign Hunt(int64_t jobs, const Search& search = Convolutions(140)) {
+Campaign Hunt(int64_t jobs, const Search& search = Convolutions(600)) {
   return {.blocks = BlocksOf(search),
           .backends = {ParseBackendSpec("broken:fault=small_strided_nhwc")},
           .jobs = jobs};

@@ -99,6 +99,7 @@ ShapePlan DrawPlan(Family family, int64_t rank, const Case& problem) {
   // Depthwise kernels are specialised for filters of 3 and 4, and again for each pair of strides.
   const bool specialised = family == Family::kDepthwise && HasWindow(problem) && OneIn(2);
   const int64_t specialised_kernel = specialised ? Uniform(3, 4) : 0;
+  const bool misses_input = family == Family::kGeneral && HasWindow(problem) && OneIn(20);
   for (int64_t i = 0; i < rank; ++i) {
     AxisPlan axis;
     if (specialised) {
@@ -109,6 +110,10 @@ ShapePlan DrawPlan(Family family, int64_t rank, const Case& problem) {
     }
     if (family != Family::kGlobal || !HasWindow(problem)) {
       axis.windows = LogUniform(1, OneIn(4) ? 400 : 32);
+    }
+    // Ordinary padding, and yet the one window steps over the whole input.
+    if (misses_input) {
+      axis = {.kernel = 2, .dilation = Uniform(2, 4), .pad = 1, .pad_end = 1};
     }
     // Sizes that the stride divides are the ones that networks use.
     axis.leftover = OneIn(2) ? axis.stride - 1 : Uniform(0, axis.stride - 1);
@@ -145,14 +150,6 @@ void Build(const ShapePlan& plan, Case& problem) {
   for (const AxisPlan& axis : plan.axes) problem.axes.push_back(BuildAxis(axis, problem.op));
 }
 
-// An element costs more to fill and compare than a multiply-add does.
-double Cost(const Case& problem) {
-  constexpr double kCostPerElement = 8;
-  const int64_t weights = HasWeights(problem) ? CountOf(problem, Role::kW) : 0;
-  const int64_t elements = CountOf(problem, Role::kX) + CountOf(problem, Role::kY) + weights;
-  return std::max(Work(problem), kCostPerElement * static_cast<double>(elements));
-}
-
 // Halves one size, a large one more likely than a small one. Returns false if none is left.
 bool HalveASize(ShapePlan& plan) {
   std::vector<int64_t*> sizes;
@@ -182,6 +179,14 @@ bool HalveASize(ShapePlan& plan) {
 }
 
 }  // namespace
+
+// An element costs more to fill and compare than a multiply-add does.
+double Cost(const Case& problem) {
+  constexpr double kCostPerElement = 8;
+  const int64_t weights = HasWeights(problem) ? CountOf(problem, Role::kW) : 0;
+  const int64_t elements = CountOf(problem, Role::kX) + CountOf(problem, Role::kY) + weights;
+  return std::max(Work(problem), kCostPerElement * static_cast<double>(elements));
+}
 
 void DrawShape(Family family, int64_t rank, double max_work, Case& problem) {
   ShapePlan plan = DrawPlan(family, rank, problem);

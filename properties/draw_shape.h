@@ -9,4 +9,7 @@ namespace convcheck {
 // sizes are within `max_work`, unless an LRN window alone exceeds that.
 void DrawShape(Family family, int64_t rank, double max_work, Case& problem);
 
+// What max_work limits.
+double Cost(const Case& problem);
+
 }  // namespace convcheck

@@ -100,7 +100,8 @@ TEST(LinearChecksum, AcceptsTheReferenceAndNoSingleWrongElement) {
   for (const Case& problem : Convolutions(500)) {
     const FillLimits limits = PlainLimits(problem);
     const Tensors right = reference::Evaluate(problem, MakeInputs(problem, Fill::kExact, limits));
-    const LinearChecksum checksum(problem, limits, ++key);
+    const LinearChecksum checksum(
+        problem, ExactDataOf(problem, limits, problem.seed % 2 == 0 ? 0 : 999), ++key);
     ASSERT_EQ(checksum.Judge(Stored(problem, right).views).verdict, Verdict::kPass) << problem;
     // The last two would vanish modulo the prime, or in a conversion to integers.
     for (const double error : {1.0, -1.0, double{NAN}, double{INFINITY}, 0x1p44 - 17, 0.25}) {
@@ -120,7 +121,7 @@ TEST(LinearChecksum, SeesErrorsThatCancelInAPlainSum) {
         ParseCase(std::string("conv n=2 c=4 k=4 in=3 kernel=2 groups=2 dir=") + dir);
     const FillLimits limits = PlainLimits(problem);
     const Tensors right = reference::Evaluate(problem, MakeInputs(problem, Fill::kExact, limits));
-    const LinearChecksum checksum(problem, limits, 1);
+    const LinearChecksum checksum(problem, ExactDataOf(problem, limits), 1);
     const auto& [role, values] = *right.begin();
     for (size_t raised = 0; raised < values.size(); ++raised) {
       for (size_t lowered = 0; lowered < raised; ++lowered) {
@@ -142,7 +143,8 @@ TEST(ExactFeed, WritesWhatTheFillHolds) {
       std::vector<std::byte> expected(SpanInBytes(spec));
       std::vector<std::byte> generated = expected;
       stored(role, {spec, expected.data()});
-      ExactFeed(problem, limits)(role, {spec, generated.data()});
+      ExactFeed(ExactDataOf(problem, limits, problem.seed % 2 == 0 ? 0 : 999))(
+          role, {spec, generated.data()});
       ASSERT_TRUE(generated == expected) << problem << ", " << Name(role);
     }
   }

@@ -15,7 +15,8 @@
 namespace convcheck {
 namespace {
 
-constexpr int64_t kShrinkProbes = 2000;
+constexpr int64_t kShrinkProbes = 3000;
+constexpr uint64_t kOtherSeeds = 24;
 constexpr int64_t kExplainProbes = 400;
 
 std::string ShellWord(const std::string& text) {
@@ -24,6 +25,20 @@ std::string ShellWord(const std::string& text) {
            std::string_view("_-+=:,./").find(letter) != std::string_view::npos;
   });
   return is_plain ? text : "'" + absl::StrReplaceAll(text, {{"'", "'\\''"}}) + "'";
+}
+
+Case WithSeed(Case problem, uint64_t seed) {
+  problem.seed = seed;
+  return problem;
+}
+
+bool DependsOnData(const Observation& failure, Prober& prober) {
+  if (failure.result.outcome.verdict != Verdict::kWrongValue) return false;
+  for (uint64_t seed = 0; seed < kOtherSeeds && !prober.IsSpent(); ++seed) {
+    const Case reseeded = WithSeed(failure.problem, seed);
+    if (prober.Ask(reseeded, failure.backend.spec) == Prober::Answer::kPasses) return true;
+  }
+  return false;
 }
 
 // Fewer threads come first: with one, a failure tends to repeat, and not to hang.
@@ -41,9 +56,17 @@ bool TakeStep(std::vector<Observation>& path, Prober& prober) {
     if (fewer < threads && still_fails(from.problem, *WithThreads(from.backend.spec, fewer)))
       return true;
   }
-  return std::ranges::any_of(SimplerCases(from.problem), [&](const Case& simpler) {
-    return still_fails(simpler, from.backend.spec);
-  });
+  const auto fails = [&](const Case& simpler) { return still_fails(simpler, from.backend.spec); };
+  if (std::ranges::any_of(SimplerCases(from.problem), fails)) return true;
+  if (!DependsOnData(from, prober)) return false;
+  // A simpler case may have passed only because its few values lack a tie or a subnormal.
+  const std::vector<Case> simpler = SimplerCases(WithSeed(from.problem, 0));
+  for (uint64_t seed = 0; seed < kOtherSeeds; ++seed) {
+    for (const Case& problem : simpler) {
+      if (fails(WithSeed(problem, seed))) return true;
+    }
+  }
+  return false;
 }
 
 // The last step of the path that a full check confirms; a few tries settle it.

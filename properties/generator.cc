@@ -152,17 +152,26 @@ rc::Seq<Sample> SimplerSamples(const Sample& sample) {
 
 rc::Gen<Sample> Samples(const Domain& domain) {
   // Shrinking the single draws would change what the later ones mean; cases shrink better whole.
+  // RapidCheck copies the function for every draw.
+  const auto choices =
+      std::make_shared<std::pair<Domain, std::vector<Case>>>(domain, KindsOf(domain));
   const rc::Gen<Sample> drawn =
-      rc::gen::exec([domain, kinds = KindsOf(domain)] { return DrawSample(domain, kinds); });
+      rc::gen::exec([choices] { return DrawSample(choices->first, choices->second); });
   return [drawn](const rc::Random& random, int size) {
     return rc::shrinkable::shrinkRecur(drawn(random, size).value(), SimplerSamples);
   };
 }
 
+Sampler SamplerOf(const Domain& domain) {
+  return [samples = Samples(domain)](uint64_t key) {
+    static std::mutex one_at_a_time;  // RapidCheck keeps the state of a draw in globals
+    const std::scoped_lock lock(one_at_a_time);
+    return samples(rc::Random(key), rc::kNominalSize).value();
+  };
+}
+
 Sample Draw(const Domain& domain, uint64_t seed, uint64_t index) {
-  static std::mutex one_at_a_time;  // RapidCheck keeps the state of a draw in globals
-  const std::scoped_lock lock(one_at_a_time);
-  return Samples(domain)(rc::Random(RandomBits(seed, index)), rc::kNominalSize).value();
+  return SamplerOf(domain)(RandomBits(seed, index));
 }
 
 std::ostream& operator<<(std::ostream& stream, const Sample& sample) {

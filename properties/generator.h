@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
 
 #include "properties/domain.h"
@@ -19,6 +20,10 @@ rc::Gen<Sample> Samples(const Domain& domain);
 
 // The sample at an index of a seed's sequence, without RapidCheck's headers.
 Sample Draw(const Domain& domain, uint64_t seed, uint64_t index);
+
+// The same for many draws, each from its own key. Any thread may call the result.
+using Sampler = std::function<Sample(uint64_t key)>;
+Sampler SamplerOf(const Domain& domain);
 
 std::ostream& operator<<(std::ostream& stream, const Sample& sample);
 

@@ -19,7 +19,6 @@ std::unique_ptr<Backend> MakeTestBackend(const BackendSpec& spec) {
 namespace {
 
 using testing::Contains;
-using testing::HasSubstr;
 using testing::Key;
 using testing::StartsWith;
 

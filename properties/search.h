@@ -1,4 +1,5 @@
-// The cases of `fuzz`: a pure function of the seed, in blocks that jobs and shards take whole.
+// The cases of `fuzz`, in blocks that jobs and shards take whole. A block depends only on the seed
+// and on the results of its own cases, so a campaign repeats however it is split.
 #pragma once
 
 #include <optional>
@@ -8,22 +9,25 @@
 namespace convcheck {
 
 struct Search {
-  static constexpr uint64_t kBlockSize = 128;
+  static constexpr uint64_t kBlockSize = 256;
+  static constexpr uint64_t kBlockSizeForShapes = 4;  // real layers take long
   // Changes with the sequence of cases, so that no campaign is resumed or merged across two.
   static constexpr int kSequenceVersion = 1;
 
   Domain domain;
   uint64_t seed = 0;
   std::optional<uint64_t> cases;  // over all shards
-  uint64_t shard = 0;             // takes the blocks shard, shard + shards, and so on
+  bool is_guided = true;
+  // If there are any, the sequence is all of their crossings, and then mutants of those.
+  std::vector<Case> shapes;
+  uint64_t shard = 0;  // takes the blocks shard, shard + shards, and so on
   uint64_t shards = 1;
 };
 
-// The shard's own block with that number.
-std::optional<Block> BlockOf(const Search& search, uint64_t number);
+// The shard's own blocks.
+Blocks BlocksOf(const Search& search);
 
-inline Blocks BlocksOf(const Search& search) {
-  return [search](uint64_t number) { return BlockOf(search, number); };
-}
+// The shape in every direction, layout and dtype of the domain that it can have.
+std::vector<Case> Crossed(const Case& shape, const Domain& domain);
 
 }  // namespace convcheck

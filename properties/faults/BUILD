@@ -1,0 +1,57 @@
+load("//tools/build_defs:cc.bzl", "UNOPTIMISED", "cc_binary", "cc_library", "cc_test")
+
+package(
+    default_testonly = True,
+    default_visibility = ["//visibility:private"],
+)
+
+cc_library(
+    name = "kernels",
+    srcs = [
+        "blocked_convolution.cc",
+        "layers.cc",
+        "staging.cc",
+    ],
+    hdrs = [
+        "blocked_convolution.h",
+        "layers.h",
+        "staging.h",
+    ],
+    deps = ["//harness:oracle"],
+)
+
+cc_library(
+    name = "catalogue",
+    srcs = [
+        "fault_backend.cc",
+        "held_out_faults.cc",
+        "hunts.cc",
+        "right_kernels.cc",
+        "tuning_faults.cc",
+    ],
+    hdrs = [
+        "catalogue.h",
+        "hunts.h",
+    ],
+    copts = ["-O1"],
+    deps = [
+        ":kernels",
+        "//device/kernels:simt_backend",
+        "//device/npu",
+        "//properties:search",
+    ],
+)
+
+cc_binary(
+    name = "score",
+    srcs = ["score_main.cc"],
+    copts = UNOPTIMISED,
+    deps = [":catalogue"],
+)
+
+cc_test(
+    name = "catalogue_test",
+    srcs = ["catalogue_test.cc"],
+    main = "//harness:test_main",
+    deps = [":catalogue"],
+)

@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <cstring>
+#include <deque>
+
+#include "core/error.h"
+#include "device/kernels/planner.h"
+#include "device/kernels/simt_backend.h"
+#include "device/npu/npu_backend.h"
+#include "properties/faults/catalogue.h"
+#include "simulator/npu/simulate.h"
+#include "simulator/npu/tiler.h"
+
+namespace convcheck::faults {
+namespace {
+
+// As for the Winograd kernels of vendors.
+constexpr double kTransformFactor = 256;
+
+// Memory as a test usually has it: fresh zeros, with neighbours that nobody checks.
+class UnguardedBuffers final : public Buffers {
+ public:
+  UnguardedBuffers(const Case& problem, Buffers& guarded) {
+    for (const auto& roles : {InputRoles(problem), OutputRoles(problem)}) {
+      for (const Role role : roles) {
+        const TensorSpec spec = SpecOf(problem, role);
+        tensors_[role] = {spec, Allocate("", SpanInBytes(spec), 1).data()};
+      }
+    }
+    for (const Role role : InputRoles(problem)) Store(Load(guarded.Tensor(role)), Tensor(role));
+  }
+
+  const TensorView& Tensor(Role role) override { return tensors_.at(role); }
+
+  std::span<std::byte> Allocate(std::string_view, int64_t bytes, int64_t) override {
+    constexpr int64_t kRoom = int64_t{1} << 16;
+    return std::span(blocks_.emplace_back(bytes + 2 * kRoom)).subspan(kRoom, bytes);
+  }
+
+ private:
+  std::map<Role, TensorView> tensors_;
+  std::deque<std::vector<std::byte>> blocks_;
+};
+
+using Kernels = std::vector<Implementation>;
+
+Kernels Plant(const Scene& scene, void (*edit)(const Scene&, ConvSetup&)) {
+  ConvSetup setup = ConvSetupOf(scene, scene.threads);
+  if (edit != nullptr) edit(scene, setup);
+  const Numerics numerics{.transform_factor = setup.uses_winograd ? kTransformFactor : 0};
+  return {{.name = "blocked", .numerics = numerics, .run = [=](Buffers& buffers) {
+             Convolve(scene, setup, buffers);
+           }}};
+}
+
+Kernels Plant(const Scene& scene, void (*edit)(const Scene&, LayerSetup&)) {
+  LayerSetup setup = LayerSetupOf(scene);
+  if (edit != nullptr) edit(scene, setup);
+  return {{.name = "layer", .run = [=](Buffers& buffers) { RunLayer(scene, setup, buffers); }}};
+}
+
+Kernels Plant(const Scene& scene, void (*edit)(const Scene&, kernels::Launch&)) {
+  std::vector<kernels::Plan> plans = kernels::Plans(scene, {}, {});
+  for (kernels::Plan& plan : plans) {
+    for (kernels::Launch& launch : plan.launches) {
+      if (edit != nullptr) edit(scene, launch);
+    }
+  }
+  return ImplementationsOf(std::move(plans), [](const kernels::Plan& plan, Buffers& buffers) {
+    Simulate(plan, {}, buffers);
+  });
+}
+
+// The smallest tiles give the most instructions. The image is staged as usual, through load3d.
+Kernels Plant(const Scene& scene, void (*edit)(const Scene&, npu::Instruction&)) {
+  static const npu::Chip kChip = npu::LoadChip(std::string(npu::kDefaultChip));
+  const npu::Workload work = npu::Lower(scene, kChip);
+  npu::Plan plan = npu::SmallestPlan(work, kChip, npu::KernelsFor(work).front());
+  const npu::Plan usual = npu::Tile(work, kChip, plan.kernel);
+  std::tie(plan.strip, plan.unfold) = std::tie(usual.strip, usual.unfold);
+  const npu::Job job = npu::MakeJob(work, kChip, plan);
+  if (job.allocation.refusal || npu::TooLarge(job, false)) throw Unsupported("it does not fit");
+  return {NpuImplementation(job, [&](npu::Program& program) {
+    for (std::vector<npu::CoreProgram>& phase : program.phases) {
+      for (npu::CoreProgram& core : phase) {
+        for (npu::Instruction& instruction : core.instructions) {
+          if (edit != nullptr) edit(scene, instruction);
+        }
+      }
+    }
+  })};
+}
+
+Planted Named(const std::string& name) {
+  for (const std::span<const Planted> list : {RightKernels(), TuningFaults(), HeldOutFaults()}) {
+    const auto found = std::ranges::find(list, name, &Planted::name);
+    if (found != list.end()) return *found;
+  }
+  throw InputError("name=" + name + ": not in the catalogue");
+}
+
+class FaultBackend final : public Backend {
+ public:
+  explicit FaultBackend(const BackendSpec& spec)
+      : spec_(spec),
+        planted_(Named(TextOption(spec, "name").value_or(""))),
+        threads_(IntegerOption(spec, "threads", 1, 1024).value_or(1)) {
+    if (planted_.edit.index() == 0) spec_.options["threads"] = std::to_string(threads_);
+  }
+
+  BackendInfo Describe() override { return {spec_, "fault catalogue", "1", "host"}; }
+
+  Kernels Implementations(const Case& problem) override {
+    const bool is_off = spec_.options.contains("off");
+    Kernels kernels =
+        std::visit([&](auto edit) { return Plant({problem, threads_}, is_off ? nullptr : edit); },
+                   planted_.edit);
+    if (!spec_.options.contains("unguarded")) return kernels;
+    for (Implementation& kernel : kernels) {
+      kernel.run = [problem, run = kernel.run](Buffers& guarded) {
+        UnguardedBuffers plain(problem, guarded);
+        run(plain);
+        for (const Role role : OutputRoles(problem)) {
+          Store(Load(plain.Tensor(role)), guarded.Tensor(role));
+        }
+      };
+    }
+    return kernels;
+  }
+
+ private:
+  BackendSpec spec_;
+  Planted planted_;
+  int64_t threads_;
+};
+
+}  // namespace
+
+std::string_view KernelOf(const Planted& planted) {
+  return std::array{"CPU", "CPU", "SIMT", "NPU"}.at(planted.edit.index());
+}
+
+std::unique_ptr<Backend> MakeFaultBackend(const BackendSpec& spec) {
+  RequireKnownOptions(spec, {"name", "threads", "off", "unguarded"});
+  return std::make_unique<FaultBackend>(spec);
+}
+
+}  // namespace convcheck::faults

@@ -1,0 +1,120 @@
+// Hunts every fault of the catalogue, and prints the tables of docs/faults.md.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/case_text.h"
+#include "harness/worker.h"
+#include "properties/faults/hunts.h"
+
+namespace convcheck::faults {
+namespace {
+
+constexpr int kSeeds = 5;
+constexpr double kSeconds = 60;
+constexpr int64_t kUsualCases = 1000;
+constexpr uint64_t kCasesOnRightKernels = 5000;
+
+struct Options {
+  bool is_guided = true;
+  bool is_brief = false;  // only the search: no shrinking, no usual practice, no right kernels
+  std::vector<std::string_view> names;
+
+  bool Takes(const Planted& planted) const {
+    return names.empty() || std::ranges::count(names, planted.name) > 0;
+  }
+};
+
+template <typename T>
+T Median(std::vector<T> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+// Returns whether every seed found every fault.
+bool ScoreFaults(std::string_view title, std::span<const Planted> faults, const Options& options) {
+  fmt::print(
+      "\n{}\n\n| fault | kernel | conditions | seeds that found it | cases | seconds | slowest | "
+      "shrunk size | smallest | usual practice |\n|---|---|---|---|---|---|---|---|---|---|\n",
+      title);
+  bool found_all = true;
+  double total = 0;
+  for (const Planted& planted : faults) {
+    if (!options.Takes(planted)) continue;
+    Dims cases;
+    Dims sizes;
+    std::vector<double> seconds;
+    for (uint64_t seed = 1; seed <= kSeeds; ++seed) {
+      const Search search{.domain = WithDropout({}), .seed = seed, .is_guided = options.is_guided};
+      const Hunt hunt = HuntWithConvcheck(SpecOf(planted), search, kSeconds, !options.is_brief);
+      cases.push_back(hunt.cases);
+      total += seconds.emplace_back(hunt.seconds);
+      if (!hunt.finding) continue;
+      const Case& minimal = hunt.finding->minimal.problem;
+      if (sizes.emplace_back(SizeOfCase(minimal)) < SizeOfCase(ParseCase(planted.witness))) {
+        fmt::print(stderr, "{} has a smaller witness: {}\n", planted.name, ToString(minimal));
+      }
+    }
+    found_all = found_all && sizes.size() == kSeeds;
+    int64_t smallest = SizeOfCase(ParseCase(planted.witness));
+    for (const int64_t size : sizes) smallest = std::min(smallest, size);
+    const char* usual = options.is_brief                           ? ""
+                        : UsualPracticeFails(planted, kUsualCases) ? "found"
+                                                                   : "missed";
+    fmt::print("| {} | {} | {} | {} | {} | {:.2f} | {:.2f} | {} | {} | {} |\n", planted.name,
+               KernelOf(planted), planted.conditions, sizes.size(), Median(cases), Median(seconds),
+               std::ranges::max(seconds),
+               sizes.empty() || options.is_brief ? "" : std::to_string(Median(sizes)), smallest,
+               usual);
+    std::fflush(stdout);
+  }
+  fmt::print("\nAll of these searches took {:.1f} s.\n", total);
+  return found_all;
+}
+
+// Returns whether none was flagged.
+bool ScoreRightKernels(const Options& options) {
+  fmt::print("\nRight kernels\n\n| kernel | cases judged | convcheck | usual practice |\n");
+  fmt::print("|---|---|---|---|\n");
+  bool is_quiet = true;
+  for (const Planted& planted : RightKernels()) {
+    if (!options.Takes(planted)) continue;
+    const Search search{WithDropout({}), 1, kCasesOnRightKernels, options.is_guided};
+    const Hunt hunt = HuntWithConvcheck(SpecOf(planted), search, INFINITY, /*shrinks=*/true);
+    is_quiet = is_quiet && !hunt.finding;
+    fmt::print("| {} | {} | {} | {} |\n", planted.name, hunt.cases_judged,
+               hunt.finding ? "false alarm: " + ToString(hunt.finding->minimal.problem) : "quiet",
+               UsualPracticeFails(planted, kUsualCases) ? "false alarm" : "quiet");
+    std::fflush(stdout);
+  }
+  return is_quiet;
+}
+
+int Score(std::span<char*> arguments) {
+  Options options;
+  for (const std::string_view argument : arguments) {
+    if (argument == "--unguided") {
+      options.is_guided = false;
+    } else if (argument == "--brief") {
+      options.is_brief = true;
+    } else {
+      const Checker knows_the_name(SpecOf({.name = options.names.emplace_back(argument)}));
+    }
+  }
+  bool is_good = ScoreFaults("Faults that the search was tuned on", TuningFaults(), options);
+  is_good = ScoreFaults("Faults written afterwards", HeldOutFaults(), options) && is_good;
+  if (!options.is_brief) is_good = ScoreRightKernels(options) && is_good;
+  return is_good ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace convcheck::faults
+
+int main(int argc, char** argv) try {
+  convcheck::ServeIfWorker(argc, argv, convcheck::faults::MakeFaultBackend);
+  return convcheck::faults::Score({argv + 1, argv + argc});
+} catch (const std::exception& error) {
+  fmt::print(stderr, "{}\nusage: score [--unguided] [--brief] [FAULT...]\n", error.what());
+  return 2;
+}
