@@ -40,6 +40,7 @@ cc_library(
         "compare.cc",
         "conv_form.cc",
         "dropout_mask.cc",
+        "exact_data.cc",
         "expect.cc",
         "feed.cc",
         "fill.cc",
@@ -54,6 +55,7 @@ cc_library(
         "compare.h",
         "conv_form.h",
         "dropout_mask.h",
+        "exact_data.h",
         "expect.h",
         "feed.h",
         "fill.h",
@@ -80,6 +82,7 @@ cc_library(
         "arena.h",
         "check_limits.cc",
         "checker.cc",
+        "fork_server.cc",
         "guarded_run.cc",
         "guarded_run.h",
         "protocol.cc",
@@ -93,6 +96,7 @@ cc_library(
     hdrs = [
         "check_limits.h",
         "checker.h",
+        "fork_server.h",
         "interrupt.h",
         "protocol.h",
         "worker.h",
@@ -103,6 +107,13 @@ cc_library(
         ":oracle",
         "@conda//:xxhash",
     ],
+)
+
+cc_library(
+    name = "timed_buffers",
+    srcs = ["timed_buffers.cc"],
+    hdrs = ["timed_buffers.h"],
+    deps = [":oracle"],
 )
 
 cc_library(

@@ -1,16 +1,20 @@
-// Memory between guard pages and canaries. A buffer can touch only one guard page, so runs
-// alternate between the two sides; the canary watches the other. Mappings are reused.
+// Memory between guard pages and canaries. Unless it is a whole number of pages, a buffer can touch
+// only one guard page, so runs alternate between the two sides; the canary watches the other.
+// Mappings are reused.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
+#include <list>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 
 namespace convcheck {
+
+constexpr int64_t kPageBytes = 4096;
 
 enum class FlushSide : uint8_t { kEnd, kStart };
 
@@ -26,10 +30,25 @@ class Arena {
   // Frees all buffers. New ones, and their canaries, are filled with `filler`.
   void Reset(FlushSide side, std::byte filler);
 
-  // The buffer starts `misalignment` bytes after a multiple of `alignment`, and otherwise as near
-  // to the guard page as it can. Throws std::bad_alloc.
-  std::span<std::byte> Allocate(std::string_view name, int64_t bytes, int64_t alignment,
-                                int64_t misalignment = 0);
+  struct Request {
+    int64_t bytes = 0;
+    int64_t alignment = 1;
+    int64_t misalignment = 0;   // the buffer starts so far after a multiple of `alignment`
+    bool caller_fills = false;  // and so needs no filler inside
+    // Libraries ask for a workspace with spare bytes at its end. Such a buffer lies against the
+    // other guard page, and its last, partial page stays closed until it is touched. If it never
+    // is, one run has guarded both sides. This costs two system calls.
+    bool has_tripwire = false;
+  };
+
+  // As near to the guard page as it can. Throws std::bad_alloc.
+  std::span<std::byte> Allocate(std::string_view name, const Request& request);
+
+  // Whether an access just outside any buffer, on either side, would have met a closed page.
+  bool GuardedBothSides() const;
+
+  // Opens the tripwire that holds this address, if one does. Safe in a signal handler.
+  bool Trip(const void* address) const;
 
   // The farthest changed byte of the first damaged canary.
   std::optional<Overrun> DamagedCanary() const;
@@ -41,6 +60,7 @@ class Arena {
   struct Slot {
     std::shared_ptr<std::byte> mapping;  // guard, `capacity` usable bytes, guard
     int64_t capacity = 0;
+    mutable std::atomic<int64_t> open = 0;  // the first so many usable bytes are accessible
     bool in_use = false;
     std::string name;
     std::span<std::byte> buffer;
@@ -50,7 +70,7 @@ class Arena {
   Slot& FreeSlot(int64_t bytes);
   static Overrun OverrunAt(const Slot& slot, const std::byte* address);
 
-  std::deque<Slot> slots_;
+  std::list<Slot> slots_;
   FlushSide side_ = FlushSide::kEnd;
   std::byte filler_{};
 };

@@ -30,6 +30,10 @@ void Touch(const std::byte* address) {
   static_cast<void>(*static_cast<const volatile std::byte*>(address));
 }
 
+std::span<std::byte> OddWorkspace(const Scene& scene) {
+  return scene.buffers.Allocate("workspace", 5000, 1);
+}
+
 void ChangeOutput(const Scene& scene, const std::function<void(Values&)>& change) {
   Values values = Load(scene.output);
   change(values);
@@ -89,6 +93,18 @@ const std::map<std::string, void (*)(const Scene&)> kFaults = {
     {"none", [](const Scene&) {}},
     {"last_element",
      [](const Scene& s) { ChangeOutput(s, [](Values& values) { values.back() += 1; }); }},
+    {"reads_before_workspace", [](const Scene& s) { Touch(OddWorkspace(s).data() - 1); }},
+    {"reads_after_workspace", [](const Scene& s) { Touch(&OddWorkspace(s).back() + 1); }},
+    {"reads_all_of_workspace", [](const Scene& s) { Touch(&OddWorkspace(s).back()); }},
+    {"reads_through_workspace",
+     [](const Scene& s) {
+       const std::byte* last = &OddWorkspace(s).back();
+       Touch(last);
+       Touch(last + 1);
+     }},
+    {"reads_before_output", [](const Scene& s) { Touch(s.output.data - 1); }},
+    {"reads_after_output",
+     [](const Scene& s) { Touch(s.output.data + SpanInBytes(s.output.spec)); }},
     {"depends_on_the_case", AddCaseHash},
     {"small_strided_nhwc", SpoilSmallStridedNhwc},
     {"dropped_product",

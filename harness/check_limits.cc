@@ -29,6 +29,7 @@ double MemoryForChecksum(const Case& problem) {
     const double copies = LayoutOf(problem, role) == Layout::kAny ? 2 : 1;
     const double kept =
         role == form.result ? sizeof(int64_t) * static_cast<double>(form.groups) : 0;
+    bytes += static_cast<double>(std::min(CountOf(problem, role), kLargestKeptTensor));
     bytes += copies * static_cast<double>(SpanInBytes(SpecOf(problem, role))) +
              (kBytesPerPosition + kept) * static_cast<double>(plane);
   }

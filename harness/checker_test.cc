@@ -22,6 +22,8 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 const std::string kConv = "conv n=2 c=3 k=5 in=6x7 kernel=3 pad=1";
+// Every tensor is whole pages, so one run may do.
+const std::string kPages = "conv n=1 c=32 k=96 in=32 kernel=1 fill=exact";
 const std::string kMaxPool = "pool mode=max n=2 c=3 in=12x12 kernel=2";
 const std::string kDropout = "dropout n=4 c=8 in=32x32 p=0.5";
 
@@ -61,6 +63,13 @@ INSTANTIATE_TEST_SUITE_P(
     All, Verdicts,
     testing::ValuesIn(std::vector<Earned>{
         {"none", kConv, kPass, ""},
+        {"reads_before_output", kPages, kOutOfBounds, "1 byte before the start of y"},
+        {"reads_after_output", kPages, kOutOfBounds, "1 byte past the end of y"},
+        {"reads_before_workspace", kPages, kOutOfBounds, "1 byte before the start of workspace"},
+        {"reads_after_workspace", kPages, kOutOfBounds, "1 byte past the end of workspace"},
+        {"reads_through_workspace", kPages, kOutOfBounds, "1 byte past the end of workspace"},
+        {"reads_all_of_workspace", kPages, kPass, ""},
+        {"last_element", kPages, kWrongValue, "y[0,95,31] is"},
         {"decline", kConv, kUnsupported, "not today"},
         {"none,declares=f16_sums", "conv n=1 c=3000 k=4 in=2 kernel=1 fill=random", kInconclusive,
          "bound"},

@@ -4,10 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <span>
 
+#include "core/checked.h"
 #include "core/random.h"
 #include "harness/reduction.h"
 #include "harness/vectorised.h"
@@ -25,6 +28,8 @@ constexpr double kLargestTerm = kLargestExactOperand * kLargestExactOperand * 2;
 // So many products of a coefficient and an operand fit into 64 bits.
 constexpr int64_t kTermsBetweenReductions = int64_t{1} << 13;
 constexpr int64_t kChunkElements = int64_t{1} << 13;
+constexpr int64_t kHalf = int64_t{1} << 22;
+constexpr int64_t kShortRow = 16;
 
 int64_t Reduce(Wide value) { return static_cast<int64_t>(value % kPrime); }
 
@@ -34,31 +39,65 @@ Residues Coefficients(uint64_t key, int64_t count) {
   return coefficients;
 }
 
-// sums += the rows of `values`, each times its coefficient.
-CONVCHECK_VECTORISED void AddRows(const int64_t* coefficients, const int32_t* values, int64_t rows,
+// sums += the rows of `values`, each times its coefficient. Vector units multiply 32 bits, so a
+// coefficient goes in halves.
+CONVCHECK_VECTORISED void AddRows(const int64_t* coefficients, const int8_t* values, int64_t rows,
                                   int64_t length, int64_t* __restrict sums) {
-  if (length == 1) {
-    for (int64_t row = 0; row < rows; ++row) *sums += coefficients[row] * values[row];
+  if (length < kShortRow) {
+    for (int64_t i = 0; i < length; ++i) {
+      int64_t sum = 0;
+      for (int64_t row = 0; row < rows; ++row) sum += coefficients[row] * values[row * length + i];
+      sums[i] += sum;
+    }
     return;
   }
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t i = 0; i < length; ++i) sums[i] += coefficients[row] * values[row * length + i];
+  // So many products of a half and an operand fit into 32 bits.
+  constexpr int64_t kTogether = 8;
+  for (int64_t first = 0; first < rows; first += kTogether) {
+    std::array<int32_t, kTogether> low{};
+    std::array<int32_t, kTogether> high{};
+    std::array<const int8_t*, kTogether> from{};
+    for (int64_t row = 0; row < kTogether; ++row) {
+      from[row] = values + std::min(first + row, rows - 1) * length;
+      if (first + row >= rows) continue;
+      low[row] = static_cast<int32_t>(coefficients[first + row] % kHalf);
+      high[row] = static_cast<int32_t>(coefficients[first + row] / kHalf);
+    }
+    for (int64_t i = 0; i < length; ++i) {
+      int32_t lows = 0;
+      int32_t highs = 0;
+      for (int64_t row = 0; row < kTogether; ++row) {
+        lows += low[row] * from[row][i];
+        highs += high[row] * from[row][i];
+      }
+      sums[i] += lows + highs * kHalf;
+    }
   }
 }
 
 // Adds to `sums` the weighted rows of an input that start at `start`, `stride` apart.
-void AddWeighted(const ExactSource& source, int64_t start, int64_t stride,
+void AddWeighted(const ExactTensor& source, int64_t start, int64_t stride,
                  std::span<const int64_t> coefficients, std::span<int64_t> sums,
-                 std::vector<int32_t>& chunk) {
+                 std::vector<int8_t>& chunk) {
   const int64_t length = std::ssize(sums);
   const int64_t count = std::ssize(coefficients);
-  const int64_t at_once = stride == length ? std::max<int64_t>(kChunkElements / length, 1) : 1;
+  const int64_t at_once = std::clamp<int64_t>(8 * kChunkElements / length, 8, 1024) / 8 * 8;
+  std::vector<int8_t> scratch;
   int64_t unreduced = 0;
   for (int64_t row = 0; row < count; row += at_once) {
     const int64_t rows = std::min(at_once, count - row);
-    chunk.resize(rows * length);
-    GenerateExact(source, start + row * stride, 1, chunk);
-    AddRows(&coefficients[row], chunk.data(), rows, length, sums.data());
+    const int8_t* values = nullptr;
+    if (stride == length) {
+      values = source.Read(start + row * stride, 1, rows * length, chunk).data();
+    } else {
+      chunk.resize(rows * length);
+      for (int64_t i = 0; i < rows; ++i) {
+        std::ranges::copy(source.Read(start + (row + i) * stride, 1, length, scratch),
+                          &chunk[i * length]);
+      }
+      values = chunk.data();
+    }
+    AddRows(&coefficients[row], values, rows, length, sums.data());
     unreduced += rows;
     if (unreduced + at_once <= kTermsBetweenReductions && row + rows < count) continue;
     for (int64_t& sum : sums) sum %= kPrime;
@@ -69,7 +108,7 @@ void AddWeighted(const ExactSource& source, int64_t start, int64_t stride,
 // One group of an input, as planes by two indices: one is weighted and summed here, and the
 // convolution sums over the other.
 struct Operand {
-  ExactSource source;
+  const ExactTensor* source = nullptr;
   int64_t start = 0;
   int64_t plane = 0;
   int64_t weighted_stride = 0;
@@ -80,10 +119,10 @@ struct Operand {
 // The weighted planes for `count` indices of the sum.
 Residues Project(const Operand& operand, int64_t first, int64_t count) {
   Residues planes(count * operand.plane);
-  std::vector<int32_t> chunk;
+  std::vector<int8_t> chunk;
   const int64_t together = operand.summed_stride == operand.plane ? count : 1;
   for (int64_t i = 0; i < count; i += together) {
-    AddWeighted(operand.source, operand.start + (first + i) * operand.summed_stride,
+    AddWeighted(*operand.source, operand.start + (first + i) * operand.summed_stride,
                 operand.weighted_stride, operand.coefficients,
                 std::span(planes).subspan(i * operand.plane, together * operand.plane), chunk);
   }
@@ -138,25 +177,51 @@ GroupShape ShapeOfGroup(const ConvForm& form, int64_t group) {
   return {form.n, channels, is_grid ? form.grid_plane : form.image_plane, 0, group * channels};
 }
 
-Values BiasGradient(const Case& problem, const FillLimits& limits) {
-  const ExactSource dy = ExactSourceOf(problem, Role::kDy, limits);
-  std::vector<int32_t> plane(CountOf(problem, Role::kDy) / (problem.n * problem.k));
+Values BiasGradient(const Case& problem, const ExactTensor& dy) {
+  const int64_t length = CountOf(problem, Role::kDy) / (problem.n * problem.k);
+  std::vector<int8_t> scratch;
   Values db(problem.k);
   for (int64_t i = 0; i < problem.n * problem.k; ++i) {
-    GenerateExact(dy, i * std::ssize(plane), 1, plane);
-    db[i % problem.k] += static_cast<double>(std::reduce(plane.begin(), plane.end(), int64_t{0}));
+    const std::span<const int8_t> plane = dy.Read(i * length, 1, length, scratch);
+    db[i % problem.k] +=
+        static_cast<double>(std::accumulate(plane.begin(), plane.end(), int64_t{0}));
   }
   return db;
 }
 
-// False if some value is not an integer in range.
-CONVCHECK_VECTORISED bool ToIntegers(const double* values, int64_t count, int64_t* integers) {
+// False if some value is not an integer in range. Adding the shifter rounds to an integer, and
+// leaves that in the low bits.
+template <typename Element>
+[[gnu::always_inline]] inline bool Convert(const Element* values, int64_t count,
+                                           int64_t* __restrict integers) {
+  constexpr double kShifter = 0x1.8p52;
   int64_t misfits = 0;
   for (int64_t i = 0; i < count; ++i) {
-    integers[i] = static_cast<int64_t>(std::abs(values[i]) < kLargestResult ? values[i] : 0);
-    misfits += static_cast<double>(integers[i]) != values[i] ? 1 : 0;
+    const double value = values[i];
+    const double shifted = value + kShifter;
+    integers[i] =
+        static_cast<int64_t>(std::bit_cast<uint64_t>(shifted) - std::bit_cast<uint64_t>(kShifter));
+    misfits |= (shifted - kShifter == value ? 0 : 1) | (std::abs(value) < kLargestResult ? 0 : 1);
   }
   return misfits == 0;
+}
+
+CONVCHECK_VECTORISED bool ToIntegers(const float* values, int64_t count, int64_t* integers) {
+  return Convert(values, count, integers);
+}
+
+CONVCHECK_VECTORISED bool ToIntegers(const double* values, int64_t count, int64_t* integers) {
+  return Convert(values, count, integers);
+}
+
+bool LoadIntegers(const TensorView& tensor, Residues& integers) {
+  const TensorSpec& spec = tensor.spec;
+  integers.resize(CheckedProduct(spec.shape));
+  if (spec.dtype == DType::kF32 && IsDense(spec.shape, spec.strides, Layout::kChannelsFirst)) {
+    return ToIntegers(reinterpret_cast<const float*>(tensor.data), std::ssize(integers),
+                      integers.data());
+  }
+  return ToIntegers(Load(tensor).data(), std::ssize(integers), integers.data());
 }
 
 // sums += the rows of `values`, each times its coefficient.
@@ -186,26 +251,27 @@ bool LinearChecksum::Takes(const Case& problem) {
          TermsPerOutput(problem, OutputRoles(problem).front()) * kLargestTerm < kLargestResult;
 }
 
-LinearChecksum::LinearChecksum(const Case& problem, const FillLimits& limits, uint64_t key)
+LinearChecksum::LinearChecksum(const Case& problem, const ExactData& data, uint64_t key)
     : form_(FormOf(problem)) {
   const GroupShape last = ShapeOfGroup(form_, form_.groups - 1);
   outer_ = Coefficients(RandomBits(key, 0), last.first_outer + last.outer);
   channels_ = Coefficients(RandomBits(key, 1), form_.groups * last.inner);
-  ProjectInputs(problem, limits);
+  ProjectInputs(data);
   if (problem.bias && problem.dir == Direction::kBackwardWeights) {
-    bias_gradient_ = BiasGradient(problem, limits);
+    bias_gradient_ = BiasGradient(problem, data.at(Role::kDy));
   }
 }
 
-void LinearChecksum::ProjectInputs(const Case& problem, const FillLimits& limits) {
+void LinearChecksum::ProjectInputs(const ExactData& data) {
   const ConvForm& form = form_;
   const bool to_filter = form.result == form.filter;
   const bool to_grid = form.result == form.grid;
   const int64_t summed = to_filter ? form.n : to_grid ? form.image_channels : form.grid_channels;
+  // Several planes at a time keep a sum in registers, as long as they stay in the cache.
+  const int64_t plane_size = to_filter || to_grid ? form.image_plane : form.grid_plane;
   const int64_t at_once =
-      std::max<int64_t>(2 * kChunkElements / std::max(form.image_plane, form.grid_plane), 1);
-  std::map<Role, ExactSource> sources;
-  for (const Role role : InputRoles(problem)) sources[role] = ExactSourceOf(problem, role, limits);
+      std::max<int64_t>(2 * kChunkElements / plane_size,
+                        std::clamp<int64_t>(32 * kChunkElements / plane_size, 1, 16));
 
   for (int64_t group = 0; group < form.groups; ++group) {
     const GroupShape shape = ShapeOfGroup(form, group);
@@ -217,7 +283,7 @@ void LinearChecksum::ProjectInputs(const Case& problem, const FillLimits& limits
       if (role == form.result) return;
       const int64_t item = form.groups * channels * plane;
       operands[role] = {
-          sources.at(role),         group * channels * plane, plane,
+          &data.at(role),           group * channels * plane, plane,
           to_filter ? plane : item, to_filter ? item : plane, to_filter ? by_channel : outer};
     };
     add_batched(form.image, form.image_channels, form.image_plane, inner);
@@ -225,13 +291,13 @@ void LinearChecksum::ProjectInputs(const Case& problem, const FillLimits& limits
     if (!to_filter) {
       const int64_t row = form.image_channels * form.taps;
       operands[form.filter] = {
-          sources.at(form.filter),   group * form.grid_channels * row, form.taps,
+          &data.at(form.filter),     group * form.grid_channels * row, form.taps,
           to_grid ? row : form.taps, to_grid ? form.taps : row,        inner};
     }
 
     Wide bias = 0;
-    if (sources.contains(Role::kB)) {
-      const Operand b{sources.at(Role::kB), group * shape.inner, 1, 1, 0, inner};
+    if (data.contains(Role::kB)) {
+      const Operand b{&data.at(Role::kB), group * shape.inner, 1, 1, 0, inner};
       bias = Wide{Project(b, 0, 1).front()} *
              Reduce(std::accumulate(outer.begin(), outer.end(), Wide{0}));
     }
@@ -264,10 +330,11 @@ Outcome LinearChecksum::JudgeResult(const TensorView& result) const {
         chunk.spec.shape[1] = std::min(at_once, shape.inner - inner);
         chunk.data =
             result.data + (outer * strides[0] + channel * strides[1]) * SizeOf(chunk.spec.dtype);
-        const Values values = Load(chunk);
-        integers.resize(values.size());
-        if (!ToIntegers(values.data(), std::ssize(values), integers.data())) {
-          const auto misfit = std::ranges::mismatch(values, integers).in1;
+        if (!LoadIntegers(chunk, integers)) {
+          const Values values = Load(chunk);
+          const auto misfit = std::ranges::find_if(values, [](double value) {
+            return std::trunc(value) != value || std::abs(value) >= kLargestResult;
+          });
           Dims at = Coordinates(chunk.spec.shape, misfit - values.begin());
           at[0] = outer;
           at[1] += channel;

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "harness/conv_form.h"
-#include "harness/fill.h"
+#include "harness/exact_data.h"
 #include "harness/result.h"
 
 namespace convcheck {
@@ -20,16 +20,15 @@ class LinearChecksum {
   // Two integers that differ must differ modulo the prime, which limits the length of a sum.
   static bool Takes(const Case& problem);
 
-  // For the exact fill under `limits`. `key` gives the coefficients, and must be independent of the
-  // fill.
-  LinearChecksum(const Case& problem, const FillLimits& limits, uint64_t key);
+  // `key` gives the coefficients, and must be independent of the data.
+  LinearChecksum(const Case& problem, const ExactData& data, uint64_t key);
 
   // `pass` if every element equals its exact sum. Otherwise `wrong_value`, which a result that was
   // rightly rounded gets too.
   Outcome Judge(const std::map<Role, TensorView>& outputs) const;
 
  private:
-  void ProjectInputs(const Case& problem, const FillLimits& limits);
+  void ProjectInputs(const ExactData& data);
   Outcome JudgeResult(const TensorView& result) const;
 
   ConvForm form_;

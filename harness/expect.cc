@@ -189,7 +189,7 @@ struct OpenChoices {
 OpenChoices ChoicesIn(const double* plane, const reference::PoolWindow& window, DType dtype,
                       const Numerics& numerics) {
   const Conventions& conventions = numerics.conventions;
-  double best = -INFINITY;
+  double best = -HUGE_VAL;
   int64_t ties = 0;
   int64_t nans = 0;
   for (const int64_t in : window.inputs) {

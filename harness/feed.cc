@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "harness/rows.h"
+#include "harness/vectorised.h"
 
 namespace convcheck {
 namespace {
@@ -14,23 +15,34 @@ constexpr std::byte kGapFiller{0xff};
 // Even weights are twice the size of the other operands.
 constexpr int32_t kLargestValue = 2 * kLargestExactOperand;
 
+CONVCHECK_VECTORISED void ToF32(const int8_t* values, int64_t count, float* __restrict floats) {
+  for (int64_t i = 0; i < count; ++i) floats[i] = values[i];
+}
+
 template <typename Word>
-void WriteExact(const ExactSource& source, const TensorView& tensor) {
+void WriteExact(const ExactTensor& source, const TensorView& tensor) {
+  const bool is_f32 = tensor.spec.dtype == DType::kF32;
   std::array<Word, 2 * kLargestValue + 1> encodings{};
   for (int32_t value = -kLargestValue; value <= kLargestValue; ++value) {
     StoreElement(tensor.spec.dtype, value,
                  reinterpret_cast<std::byte*>(&encodings[value + kLargestValue]));
   }
-  constexpr int64_t kChunk = 2048;
-  std::array<int32_t, kChunk> values;
+  constexpr int64_t kChunk = 8192;
+  std::vector<int8_t> scratch;
   ForEachRow(tensor.spec, [&](const Row& row) {
     const Word* encoding = &encodings[kLargestValue];
     const int64_t step = row.step;
     for (int64_t done = 0; done < row.length; done += kChunk) {
-      const auto chunk = std::span(values).first(std::min(kChunk, row.length - done));
-      GenerateExact(source, row.position + done * row.position_step, row.position_step, chunk);
+      const int64_t count = std::min(kChunk, row.length - done);
+      const int8_t* values =
+          source.Read(row.position + done * row.position_step, row.position_step, count, scratch)
+              .data();
       Word* words = reinterpret_cast<Word*>(tensor.data) + row.offset + done * step;
-      for (int64_t i = 0; i < std::ssize(chunk); ++i) words[i * step] = encoding[chunk[i]];
+      if (is_f32 && step == 1) {
+        ToF32(values, count, reinterpret_cast<float*>(words));
+      } else {
+        for (int64_t i = 0; i < count; ++i) words[i * step] = encoding[values[i]];
+      }
     }
   });
 }
@@ -50,13 +62,11 @@ Feed FeedOf(const Case& problem, const Tensors& inputs) {
   };
 }
 
-Feed ExactFeed(const Case& problem, const FillLimits& limits) {
-  std::map<Role, ExactSource> sources;
-  for (const Role role : InputRoles(problem)) sources[role] = ExactSourceOf(problem, role, limits);
-  return [sources = std::move(sources)](Role role, const TensorView& tensor) {
+Feed ExactFeed(const ExactData& data) {
+  return [&data](Role role, const TensorView& tensor) {
     if (HasGaps(tensor.spec)) std::fill_n(tensor.data, SpanInBytes(tensor.spec), kGapFiller);
     WithWordOf(tensor.spec.dtype,
-               [&]<typename Word>(Word) { WriteExact<Word>(sources.at(role), tensor); });
+               [&]<typename Word>(Word) { WriteExact<Word>(data.at(role), tensor); });
   };
 }
 

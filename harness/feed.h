@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "harness/fill.h"
+#include "harness/exact_data.h"
 
 namespace convcheck {
 
@@ -13,7 +13,7 @@ using Feed = std::function<void(Role, const TensorView&)>;
 
 Feed FeedOf(const Case& problem, const Tensors& inputs);
 
-// The exact fill of a convolution, generated in place: it needs no memory of its own.
-Feed ExactFeed(const Case& problem, const FillLimits& limits);
+// It refers to `data`.
+Feed ExactFeed(const ExactData& data);
 
 }  // namespace convcheck

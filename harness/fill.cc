@@ -161,7 +161,7 @@ Role PaddedOperand(const Case& problem) {
 void SprinkleNonFinite(const Case& problem, const FillLimits& limits, uint64_t key,
                        Values& values) {
   Values kinds;
-  if (limits.infinities) kinds = {-INFINITY, INFINITY, -INFINITY};
+  if (limits.infinities) kinds = {-HUGE_VAL, HUGE_VAL, -HUGE_VAL};
   if (limits.nans) kinds.push_back(NAN);
   const int64_t size = std::ssize(values);
   const int64_t spots = IsMaxPool(problem) ? 1 + size / 24 : std::min<int64_t>(4, size / 4);

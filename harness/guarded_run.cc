@@ -78,15 +78,17 @@ std::vector<int64_t> PositionsHolding(const TensorView& tensor, uint64_t bits) {
 
 class GuardedBuffers final : public Buffers {
  public:
-  explicit GuardedBuffers(Workbench& bench) : bench_(bench) {}
+  GuardedBuffers(Workbench& bench, bool has_tripwires)
+      : bench_(bench), has_tripwires_(has_tripwires) {}
 
   const TensorView& Place(const Case& problem, Role role, int64_t alignment) {
     TensorView& view = tensors_[role] = {.spec = SpecOf(problem, role)};
     const int64_t element = SizeOf(view.spec.dtype);
     const int64_t misalignment = view.spec.offset * element % kAllocatorAlignment;
     alignment = std::max(alignment, view.spec.offset > 0 ? kAllocatorAlignment : element);
-    view.data =
-        bench_.arena.Allocate(Name(role), SpanInBytes(view.spec), alignment, misalignment).data();
+    const Arena::Request request{SpanInBytes(view.spec), alignment, misalignment,
+                                 /*caller_fills=*/!HasGaps(view.spec)};
+    view.data = bench_.arena.Allocate(Name(role), request).data();
     return view;
   }
 
@@ -94,13 +96,16 @@ class GuardedBuffers final : public Buffers {
 
   std::span<std::byte> Allocate(std::string_view name, int64_t bytes, int64_t alignment) override {
     if (bytes > bench_.max_allocation) throw Unsupported("a workspace is over the memory limit");
-    return bench_.arena.Allocate(name, bytes, std::max<int64_t>(alignment, 1));
+    return bench_.arena.Allocate(name, {.bytes = bytes,
+                                        .alignment = std::max<int64_t>(alignment, 1),
+                                        .has_tripwire = has_tripwires_});
   }
 
   void Announce(std::string_view step) override { bench_.status->step.Set(step); }
 
  private:
   Workbench& bench_;
+  bool has_tripwires_;
   std::map<Role, TensorView> tensors_;
 };
 
@@ -153,6 +158,19 @@ Outcome CheckWritten(const Case& problem, Role role, const TensorView& tensor, F
 
 }  // namespace
 
+// The second run also has other poison. That matters for maxima, which ignore NaN, for gaps, and
+// for 8-bit outputs, which have no value to spare.
+bool OneRunMayDo(const Case& problem) {
+  if (problem.fill != Fill::kExact || !HasWeights(problem) || IsInteger(problem.dtype))
+    return false;
+  const auto is_whole_pages = [&](Role role) {
+    const TensorSpec spec = SpecOf(problem, role);
+    return !HasGaps(spec) && SpanInBytes(spec) % kPageBytes == 0;
+  };
+  return std::ranges::all_of(InputRoles(problem), is_whole_pages) &&
+         std::ranges::all_of(OutputRoles(problem), is_whole_pages);
+}
+
 Tensors LoadAll(const std::map<Role, TensorView>& views) {
   Tensors tensors;
   for (const auto& [role, view] : views) tensors[role] = Load(view);
@@ -187,7 +205,7 @@ Outcome CallBackend(Workbench& bench, const std::function<void()>& action) {
 RunOutput RunGuarded(const Case& problem, const Implementation& implementation, const Feed& feed,
                      FlushSide side, Workbench& bench) {
   bench.arena.Reset(side, FillerFor(side));
-  GuardedBuffers buffers(bench);
+  GuardedBuffers buffers(bench, OneRunMayDo(problem));
   std::map<Role, uint64_t> hashes;
   for (const Role role : InputRoles(problem)) {
     const TensorView& tensor = buffers.Place(problem, role, implementation.alignment);

@@ -46,6 +46,10 @@ struct RunOutput {
 RunOutput RunGuarded(const Case& problem, const Implementation& implementation, const Feed& feed,
                      FlushSide side, Workbench& bench);
 
+// Whether a second run would add nothing but the guards on the buffers' other side, and every
+// tensor is a whole number of pages.
+bool OneRunMayDo(const Case& problem);
+
 Tensors LoadAll(const std::map<Role, TensorView>& views);
 
 Outcome OutOfBounds(const Overrun& overrun, bool written);

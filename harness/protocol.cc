@@ -64,7 +64,7 @@ T Decoded(std::string_view& in) {
   T value{};
   if constexpr (std::is_trivially_copyable_v<T>) {
     if (in.size() < sizeof value) throw std::out_of_range("short message");
-    std::memcpy(&value, in.data(), sizeof value);
+    in.copy(reinterpret_cast<char*>(&value), sizeof value);
     in.remove_prefix(sizeof value);
   } else if constexpr (Optional<T>) {
     if (Decoded<bool>(in)) value = Decoded<typename T::value_type>(in);

@@ -73,9 +73,9 @@ Trial::Data& Trial::DataFor(Fill fill, const Numerics& numerics) {
     if (data.fill == fill && data.limits == limits) return data;
   }
   Data& data = data_.emplace_back(Data{.fill = fill, .limits = limits});
-  data.has_checksum = fill == Fill::kExact && LinearChecksum::Takes(problem_);
-  if (data.has_checksum) {
-    data.feed = ExactFeed(problem_, limits);
+  if (fill == Fill::kExact && LinearChecksum::Takes(problem_)) {
+    data.exact = ExactDataOf(problem_, limits);
+    data.feed = ExactFeed(data.exact);
   } else {
     data.inputs = MakeInputs(problem_, fill, limits);
     data.feed = FeedOf(problem_, data.inputs);
@@ -87,10 +87,10 @@ Trial::Data& Trial::DataFor(Fill fill, const Numerics& numerics) {
 // may round and where an error lies, unless the case is too large for one.
 std::optional<Outcome> Trial::JudgeByChecksum(Data& data, const Numerics& numerics,
                                               const std::map<Role, TensorView>& outputs) {
-  if (!data.has_checksum) return std::nullopt;
-  if (!data.checksum) data.checksum.emplace(problem_, data.limits, FreshKey());
+  if (data.exact.empty()) return std::nullopt;
+  if (!data.checksum) data.checksum.emplace(problem_, data.exact, FreshKey());
   bench_.clock.Lap(&TimeSplit::oracle);
-  const Outcome outcome = data.checksum->Judge(outputs);
+  Outcome outcome = data.checksum->Judge(outputs);
   if (outcome.verdict == Verdict::kPass) return outcome;
   if (MemoryNeeded(problem_) <= static_cast<double>(bench_.max_allocation)) return std::nullopt;
   if (MustBeExact(problem_, numerics)) return outcome;
@@ -154,6 +154,7 @@ void Trial::Judge(const Implementation& implementation, Result& result) {
         (outcome.verdict == Verdict::kPass && step.fill != Fill::kSpecial)) {
       result.outcome = outcome;
     }
+    if (bench_.arena.GuardedBothSides() && OneRunMayDo(problem_)) break;
   }
   result.outcome.error_over_bound = worst;
 }

@@ -22,8 +22,8 @@ class Trial {
   struct Data {
     Fill fill = Fill::kExact;
     FillLimits limits;
+    ExactData exact;  // empty unless a checksum can judge the case
     Feed feed;
-    bool has_checksum = false;
     // The rest is made on first need.
     std::optional<LinearChecksum> checksum;
     Tensors inputs;

@@ -25,6 +25,7 @@ const Workbench* bench_for_signals = nullptr;
 
 // Notes the access for the parent, and lets the signal end the process.
 void OnBadAccess(int signal_number, siginfo_t* info, void* context) {
+  if (info->si_code == SEGV_ACCERR && bench_for_signals->arena.Trip(info->si_addr)) return;
   WorkerStatus& status = *bench_for_signals->status;
   while (status.faulted.exchange(true)) pause();  // another thread is already reporting
   constexpr int kPageFaultWasWrite = 2;

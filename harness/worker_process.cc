@@ -10,8 +10,10 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <fstream>
 #include <system_error>
 
+#include "harness/fork_server.h"
 #include "harness/guarded_run.h"
 #include "harness/interrupt.h"
 
@@ -24,12 +26,11 @@ namespace {
 
 // A copy numbered above the worker's own descriptors, so that handing one over cannot close
 // another.
-int AboveWorkerDescriptors(const Descriptor& descriptor) {
-  return fcntl(descriptor.Number(), F_DUPFD_CLOEXEC, kWorkerStatusFile + 1);
+int AboveWorkerDescriptors(int descriptor) {
+  return fcntl(descriptor, F_DUPFD_CLOEXEC, kWorkerStatusFile + 1);
 }
 
-pid_t Spawn(std::vector<std::string> arguments, const Descriptor& socket,
-            const Descriptor& status) {
+pid_t Spawn(std::vector<std::string> arguments, int socket, int status) {
   const Descriptor socket_copy(AboveWorkerDescriptors(socket));
   const Descriptor status_copy(AboveWorkerDescriptors(status));
   posix_spawn_file_actions_t actions;
@@ -56,6 +57,14 @@ pid_t Spawn(std::vector<std::string> arguments, const Descriptor& socket,
       posix_spawn(&pid, "/proc/self/exe", &actions, &attributes, argv.data(), environ);
   if (error != 0) CannotStart(error);
   return pid;
+}
+
+// Of the process's main thread, since it started. 0 where the kernel does not keep count.
+double SecondsWaitedToRun(pid_t pid) {
+  double running = 0;
+  double waiting = 0;
+  std::ifstream(fmt::format("/proc/{}/schedstat", pid)) >> running >> waiting;
+  return waiting * 1e-9;
 }
 
 Outcome WithStep(Outcome outcome, const WorkerStatus& status) {
@@ -88,9 +97,9 @@ WorkerProcess::WorkerProcess(const BackendSpec& spec, int64_t max_allocation) {
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
   socket_.emplace(ends[0]);
   const Descriptor workers_end(ends[1]);
-  pid_ =
-      Spawn({"convcheck", std::string(kWorkerFlag), ToString(spec), std::to_string(max_allocation)},
-            workers_end, status_file);
+  pid_ = ForkOrSpawn(
+      spec, {"convcheck", std::string(kWorkerFlag), ToString(spec), std::to_string(max_allocation)},
+      workers_end.Number(), status_file.Number(), Spawn);
 }
 
 WorkerProcess::~WorkerProcess() { Reap(); }
@@ -105,16 +114,20 @@ int WorkerProcess::Reap() {
   return wait_status;
 }
 
-// Counting ticks, not reading a clock, keeps a suspended machine from looking like a hang.
+// Counting ticks, not reading a clock, keeps a suspended machine from looking like a hang. Time
+// spent waiting for a busy processor does not count either.
 bool WorkerProcess::BecomesReadable(double seconds) {
   constexpr int kTickMilliseconds = 25;
   uint64_t heartbeat = 0;
-  for (double stalled = 0; stalled < seconds;) {
+  double waited_before = 0;
+  for (double stalled = 0;
+       stalled < seconds || stalled - (SecondsWaitedToRun(pid_) - waited_before) < seconds;) {
     ThrowIfInterrupted();
     pollfd worker{.fd = socket_->Number(), .events = POLLIN};
     if (poll(&worker, 1, kTickMilliseconds) > 0) return true;
     const uint64_t now = status_->heartbeat;
     stalled = now == heartbeat && now % 2 == 1 ? stalled + kTickMilliseconds / 1000.0 : 0;
+    if (stalled == 0) waited_before = SecondsWaitedToRun(pid_);
     heartbeat = now;
   }
   return false;

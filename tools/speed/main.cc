@@ -22,7 +22,7 @@ namespace {
 constexpr const char* kBackend = "onednn:impl=first,threads=1";
 constexpr int kRepeats = 3;
 
-std::vector<Case> InEveryDirection(const std::string& file) {
+std::vector<Case> InEveryDirection(const std::string& file, bool bias) {
   std::vector<Case> cases;
   ReadCases({.files = {file}}, [&](const FoundCase& found) {
     for (const Direction dir : AllValues<Direction>()) {
@@ -30,7 +30,7 @@ std::vector<Case> InEveryDirection(const std::string& file) {
       problem.dir = dir;
       problem.layout = Layout::kAny;
       problem.fill = Fill::kExact;
-      problem.bias = dir != Direction::kBackwardData;
+      problem.bias = bias && dir != Direction::kBackwardData;
     }
   });
   return cases;
@@ -56,19 +56,22 @@ double TimeConvcheck(const std::vector<Case>& cases) {
   });
 }
 
-void PrintRow(const std::string& name, const std::string& benchdnn) {
+void PrintRow(const std::string& name, bool bias, const std::string& benchdnn) {
   const std::string file = "tools/formats/testdata/" + name;
-  const std::vector<Case> cases = InEveryDirection(file);
+  const std::vector<Case> cases = InEveryDirection(file, bias);
   const BackendSpec spec = ParseBackendSpec(kBackend);
   const double ours = TimeConvcheck(cases);
   const TimeSplit split = SplitOfChecks(spec, cases);
   const double library = Best([&] { return TimeLibrary(spec, cases); });
   const auto time_benchdnn = [&] {
-    return TimeProcess({benchdnn, "--conv", "--dir=FWD_B,BWD_D,BWD_WB", "--batch=" + file});
+    return TimeProcess({benchdnn, "--conv",
+                        bias ? "--dir=FWD_B,BWD_D,BWD_WB" : "--dir=FWD_D,BWD_D,BWD_W",
+                        "--batch=" + file});
   };
   const double peer = benchdnn.empty() ? TimeReference(cases) : Best(time_benchdnn);
-  fmt::print("| {}, {} checks | {:.2f} s | {:.2f} s | {:.1f} | {:.2f} s | {:.1f} |", name,
-             cases.size(), peer, ours, peer / ours, library, ours / library);
+  fmt::print("| {}{}, {} checks | {:.2f} s | {:.2f} s | {:.1f} | {:.2f} s | {:.1f} |", name,
+             bias ? " with bias" : "", cases.size(), peer, ours, peer / ours, library,
+             ours / library);
   fmt::print(" {:.2f} s | {:.2f} s | {:.2f} s | {:.2f} s |\n", split.fill, split.library,
              split.oracle, split.compare);
   std::fflush(stdout);
@@ -103,7 +106,9 @@ int main(int argc, char** argv) {
       "oracle | compare |\n|---|---|---|---|---|---|---|---|---|---|\n",
       benchdnn.empty() ? "naive reference" : "benchdnn");
   try {
-    for (const char* name : {"resnet50.txt", "small-500.txt"}) PrintRow(name, benchdnn);
+    for (const bool bias : {false, true}) {
+      for (const char* name : {"resnet50.txt", "small-500.txt"}) PrintRow(name, bias, benchdnn);
+    }
   } catch (const std::exception& error) {
     fmt::print(stderr, "benchmark: {}\n", error.what());
     return 1;

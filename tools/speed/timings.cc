@@ -10,10 +10,10 @@
 #include <chrono>
 
 #include "core/case_text.h"
-#include "core/checked.h"
 #include "device/registry.h"
 #include "harness/checker.h"
-#include "harness/feed.h"
+#include "harness/fill.h"
+#include "harness/timed_buffers.h"
 #include "reference/reference.h"
 
 namespace convcheck {
@@ -22,54 +22,6 @@ namespace {
 double Now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
-
-// Hands out one reused block of memory, and stops the clock for the steps that are not the
-// library's creation or its kernel.
-class TimedBuffers final : public Buffers {
- public:
-  void Prepare(const Case& problem) {
-    used_ = 0;
-    const Feed feed = ExactFeed(problem, LimitsFor(problem, PlainNumerics(problem)));
-    for (const Role role : OutputRoles(problem)) Place(problem, role);
-    for (const Role role : InputRoles(problem)) feed(role, Place(problem, role));
-    since_ = Now();
-    counts_ = true;
-  }
-
-  const TensorView& Tensor(Role role) override { return tensors_.at(role); }
-
-  std::span<std::byte> Allocate(std::string_view, int64_t bytes, int64_t) override {
-    const auto base = static_cast<int64_t>(reinterpret_cast<uintptr_t>(memory_.data()));
-    const int64_t start = RoundUp(base + used_, kAlignment) - base;
-    used_ = start + bytes;
-    if (used_ > std::ssize(memory_)) throw std::runtime_error("a case is too large to be timed");
-    return std::span(memory_).subspan(start, bytes);
-  }
-
-  void Announce(std::string_view step) override {
-    const double now = Now();
-    if (counts_) seconds_ += now - since_;
-    since_ = now;
-    counts_ = step.empty() || step == "creating the primitive";
-  }
-
-  double Seconds() const { return seconds_; }
-
- private:
-  static constexpr int64_t kAlignment = 4096;
-
-  const TensorView& Place(const Case& problem, Role role) {
-    const TensorSpec spec = SpecOf(problem, role);
-    return tensors_[role] = {spec, Allocate("", SpanInBytes(spec), kAlignment).data()};
-  }
-
-  std::vector<std::byte> memory_ = std::vector<std::byte>(size_t{128} << 20);
-  int64_t used_ = 0;
-  std::map<Role, TensorView> tensors_;
-  bool counts_ = false;
-  double since_ = 0;
-  double seconds_ = 0;
-};
 
 }  // namespace
 
@@ -94,14 +46,13 @@ double TimeProcess(const std::vector<std::string>& arguments) {
 
 double TimeLibrary(const BackendSpec& spec, const std::vector<Case>& cases) {
   const std::unique_ptr<Backend> backend = MakeBackend(spec);
-  TimedBuffers buffers;
+  TimedBuffers buffers("creating the primitive");
+  double seconds = 0;
   for (const Case& problem : cases) {
-    buffers.Prepare(problem);
-    const std::vector<Implementation> implementations = backend->Implementations(problem);
-    implementations.front().run(buffers);
-    buffers.Announce("done");
+    buffers.Place(problem);
+    seconds += buffers.Seconds([&] { backend->Implementations(problem).front().run(buffers); });
   }
-  return buffers.Seconds();
+  return seconds;
 }
 
 double TimeReference(const std::vector<Case>& cases) {
