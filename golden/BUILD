@@ -1,13 +1,29 @@
 load("@conda//:prefix.bzl", "PREFIX")
-load("//tools/build_defs:cc.bzl", "cc_library", "cc_test")
+load("//tools/build_defs:cc.bzl", "UNOPTIMISED", "cc_library", "cc_test")
 load("//tools/build_defs:embed.bzl", "embedded_files")
 
 package(default_visibility = ["//:from_golden"])
 
 embedded_files(
     name = "bug_files",
-    srcs = glob(["bugs/*.json"]),
+    srcs = [":entries"],
     function = "BugFiles",
+)
+
+filegroup(
+    name = "entries",
+    srcs = glob(["bugs/*.json"]),
+)
+
+filegroup(
+    name = "reproducer_files",
+    srcs = glob(["reproducers/*.py"]),
+)
+
+embedded_files(
+    name = "reproducers",
+    srcs = [":reproducer_files"],
+    function = "ReproducerScripts",
 )
 
 cc_library(
@@ -74,10 +90,7 @@ cc_library(
     ],
     hdrs = ["store.h"],
     # A line of JSON costs little beside running its case, and optimising the parser takes long.
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
+    copts = UNOPTIMISED,
     deps = [":record"],
 )
 

@@ -1,13 +1,6 @@
-load("@conda//:prefix.bzl", "PREFIX")
-load("//tools/build_defs:cc.bzl", "cc_library")
+load("//tools/build_defs:cc.bzl", "TEST_ENV", "UNOPTIMISED", "cc_library")
 
 package(default_visibility = ["//:from_tools"])
-
-# Printing needs no speed, and optimising it takes long.
-UNOPTIMISED = [
-    "-O0",
-    "-U_FORTIFY_SOURCE",
-]
 
 # What `check` and `fuzz` call.
 cc_library(
@@ -35,13 +28,17 @@ cc_library(
         "golden_command.cc",
         "json_output.cc",
         "json_output.h",
+        "reproducer.cc",
+        "reproducer.h",
     ],
     hdrs = ["commands.h"],
     copts = UNOPTIMISED,
     deps = [
         "//golden:replay",
+        "//golden:reproducers",
         "//golden:store",
         "//tools/cli:run_options",
+        "//tools/export",
         "//tools/formats:read",
     ],
 )
@@ -61,5 +58,17 @@ sh_test(
         "//tools:convcheck",
         "//tools/cli:expect.sh",
     ],
-    env = {"CONVCHECK_ENV": PREFIX},
+    env = TEST_ENV,
+)
+
+sh_test(
+    name = "reproducers_test",
+    srcs = ["reproducers_test.sh"],
+    args = ["$(rootpath //tools:convcheck)"],
+    data = [
+        "//golden:entries",
+        "//tools:convcheck",
+        "//tools/cli:expect.sh",
+    ],
+    env = TEST_ENV,
 )

@@ -11,6 +11,7 @@
 #include "tools/cli/run_options.h"
 #include "tools/golden/commands.h"
 #include "tools/golden/json_output.h"
+#include "tools/golden/reproducer.h"
 #include "tools/report/text.h"
 
 namespace convcheck {
@@ -166,6 +167,12 @@ ExitCode ReplayAll(const BugsOptions& options) {
   return std::ranges::count(ran, false) > 0 ? ExitCode::kNothingChecked : ExitCode::kNothingNew;
 }
 
+ExitCode PrintReproducer(const BugsOptions& options) {
+  if (options.ids.size() != 1) throw InputError("a reproducer is for one ID");
+  PrintResult(ReproducerOf(ChosenBugs(options).front(), {}));
+  return ExitCode::kNothingNew;
+}
+
 }  // namespace
 
 Command BugsCommand() {
@@ -176,6 +183,7 @@ Command BugsCommand() {
       {"--json", "Print one JSON object a line", &options->json}};
   return {.name = "bugs",
           .summary = "List and replay known vendor bugs",
+          .example = "convcheck bugs replay",
           .subcommands = {{.name = "list",
                            .summary = "Show the known bugs",
                            .example = "convcheck bugs list onednn-6035",
@@ -185,7 +193,12 @@ Command BugsCommand() {
                            .summary = "Say which known bugs reproduce here, and which are fixed",
                            .example = "convcheck bugs replay onednn-6035",
                            .flags = WithRunFlags(flags, options->run),
-                           .run = [options] { return ReplayAll(*options); }}}};
+                           .run = [options] { return ReplayAll(*options); }},
+                          {.name = "reproducer",
+                           .summary = "Print a program that shows a known bug without convcheck",
+                           .example = "convcheck bugs reproducer onednn-6035 > repro.cc",
+                           .flags = {{"ID", "The entry", &options->ids, true}, flags[1]},
+                           .run = [options] { return PrintReproducer(*options); }}}};
 }
 
 }  // namespace convcheck

@@ -1,4 +1,4 @@
-// The commands `golden record|verify` and `bugs list|replay`.
+// The commands `golden record|verify` and `bugs list|replay|reproducer`.
 #pragma once
 
 #include "tools/cli/command.h"

@@ -188,6 +188,7 @@ Command GoldenCommand() {
            {"CASE", "A case, or text pasted from another tool", &options->sources.texts},
            {"--file", "A file of cases or a log, repeatable; - is standard input",
             &options->sources.files},
+           {"--axis", kAxisHelp, &options->sources.axes},
            {"--max-values", "Keep a hash and this many samples of a larger output (default 16384)",
             &options->most_values},
            {"--prune", "Drop the store's other records, unless a case fails", &options->prune},
@@ -207,6 +208,7 @@ Command GoldenCommand() {
       .run = [options] { return VerifyAll(*options); }};
   return {.name = "golden",
           .summary = "Record outputs, and verify backends against them",
+          .example = "convcheck golden verify --store golden/corpus",
           .subcommands = {record, verify}};
 }
 
