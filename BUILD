@@ -17,3 +17,5 @@ LAYERS = [
     )
     for position, layer in enumerate(LAYERS)
 ]
+
+exports_files(["convcheck"])

@@ -1,12 +1,30 @@
 load("//tools/build_defs:cc.bzl", "cc_binary")
+load("//tools/build_defs:embed.bzl", "embedded_files")
 
 package(default_visibility = ["//visibility:public"])
+
+exports_files(["environment"])
+
+genrule(
+    name = "commit_text",
+    outs = ["commit.txt"],
+    cmd = "sed -n 's/^STABLE_COMMIT //p' bazel-out/stable-status.txt | tr -d '\\n' > $@",
+    stamp = 1,
+)
+
+embedded_files(
+    name = "commit",
+    srcs = ["commit.txt"],
+    function = "Commit",
+)
 
 cc_binary(
     name = "convcheck",
     srcs = ["main.cc"],
     deps = [
+        ":commit",
         "//device:registry",
+        "//device/python",
         "//harness",
         "//tools/campaign",
         "//tools/cli:check_commands",
@@ -14,6 +32,7 @@ cc_binary(
         "//tools/formats:import_command",
         "//tools/golden:commands",
         "//tools/npu",
+        "//tools/rules",
     ],
 )
 
@@ -33,6 +52,7 @@ cc_binary(
         "//device:registry",
         "//golden:files",
         "//harness",
+        "//harness:timed_buffers",
         "//reference",
         "//tools/formats:read",
     ],

@@ -1,5 +1,6 @@
 """The project's C++ rules: the native ones, with its compiler flags."""
 
+load("@conda//:prefix.bzl", "PREFIX")
 load("@rules_cc//cc:defs.bzl", _binary = "cc_binary", _library = "cc_library", _test = "cc_test")
 
 _COPTS = [
@@ -13,6 +14,12 @@ _COPTS = [
     # A fused multiply-add would make data and references depend on the compiler's choice.
     "-ffp-contract=off",
 ]
+
+# For code that needs no speed: optimising takes most of the compile time.
+UNOPTIMISED = ["-O0", "-U_FORTIFY_SOURCE"]
+
+# Bazel gives a test a home of its own, so one that needs a compiler or Python is told where they are.
+TEST_ENV = {"CONVCHECK_ENV": PREFIX, "CONVCHECK_CACHE": PREFIX.rpartition("/")[0]}
 
 def cc_library(name, copts = [], **kwargs):
     _library(name = name, copts = _COPTS + copts, linkstatic = True, **kwargs)
@@ -33,7 +40,7 @@ def cc_test(name, deps = [], copts = [], main = "@conda//:gtest_main", size = "m
     """
     _test(
         name = name,
-        copts = _COPTS + ["-O0", "-U_FORTIFY_SOURCE"] + copts,
+        copts = _COPTS + UNOPTIMISED + copts,
         deps = deps + [main],
         size = size,
         **kwargs

@@ -1,4 +1,4 @@
-load("//tools/build_defs:cc.bzl", "cc_library")
+load("//tools/build_defs:cc.bzl", "UNOPTIMISED", "cc_library")
 
 package(default_visibility = ["//:from_tools"])
 
@@ -15,10 +15,7 @@ cc_library(
         "shard_record.h",
     ],
     # A record every few seconds needs no speed.
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
+    copts = UNOPTIMISED,
     deps = [
         "//golden:files",
         "//tools/cli:run_options",
@@ -38,9 +35,10 @@ sh_test(
 
 sh_test(
     name = "sharded_campaign",
-    srcs = ["sharded_campaign.sh"],
+    srcs = ["//bazel:run_test.sh"],
     args = [
         "$(rootpath //tools:convcheck)",
+        "fuzz",
         "--backend=onednn:isa=avx2",
         "--cases=1024",
     ],
@@ -52,9 +50,10 @@ sh_test(
 sh_test(
     name = "sharded_hunt",
     timeout = "eternal",
-    srcs = ["sharded_campaign.sh"],
+    srcs = ["//bazel:run_test.sh"],
     args = [
         "$(rootpath //tools:convcheck)",
+        "fuzz",
         "--cases=1000000",
     ],
     data = ["//tools:convcheck"],

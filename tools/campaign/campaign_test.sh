@@ -6,19 +6,20 @@ released=$PWD/tools/campaign/testdata/format-1
 # shellcheck source=tools/cli/expect.sh
 source tools/cli/expect.sh "$1"
 
-# oneDNN's even LRN windows fail often, and shrink quickly.
-search=(fuzz --backend 'onednn:isa=avx2,threads=1' --op lrn --dtype f32 --cases 500 --no-known)
+# oneDNN's int8 data gradients fail often, and shrink quickly.
+grep -qw avx2 /proc/cpuinfo || skip 'the faulty kernels need AVX2'
+search=(fuzz --backend 'onednn:isa=avx2,threads=1' --op conv --dir bwd_data --dtype u8 --cases 800 --no-known)
 
 expect 1 '"verdict":"wrong_value"' "${search[@]}" --json --out whole
 mv out whole.jsonl
 for shard in 0 1 2; do
   "$convcheck" "${search[@]}" --json --shard "$shard/3" --out shards >"$shard.jsonl" 2>err
 done
-expect 1 'of 500 cases judged' merge --json shards
+expect 1 'of 800 cases judged' merge --json shards
 cmp out whole.jsonl || fail 'three shards and one run gave different findings'
 expect 1 'do not say what ran' merge --json 2.jsonl 0.jsonl - <1.jsonl
 cmp out whole.jsonl || fail "the shards' output and one run gave different findings"
-expect 1 'of 500 cases judged' merge whole
+expect 1 'of 800 cases judged' merge whole
 mv out whole.txt
 expect 1 'Finding 1' merge shards
 cmp out whole.txt || fail 'three shards and one run gave different summaries'
@@ -33,11 +34,11 @@ kill -KILL "$fuzzer"
 wait "$fuzzer"
 expect 1 'unfinished shards: 0' merge killed
 expect 2 'its --seed is 0, not 1' "${search[@]}" --out killed --seed 1
-expect 1 'of 500 cases judged' "${search[@]}" --out killed
+expect 1 'of 800 cases judged' "${search[@]}" --out killed
 cmp out whole.txt || fail 'a resumed campaign gave another report'
 
 # What did not run never looks like a pass.
-clean=(fuzz --backend reference --op dropout --cases 256)
+clean=(fuzz --backend reference --op dropout --cases 512)
 expect 0 'Nothing new found' "${clean[@]}" --shard 0/2 --out clean
 expect 3 'missing shards: 1' merge clean
 expect 0 'Nothing new found' "${clean[@]}" --shard 1/2 --out clean
@@ -52,6 +53,13 @@ expect 2 'cut.json: not JSON' merge cut.json
 sed 's/"format":1/"format":2/' whole/shard-0-of-1.json >newer.json
 expect 2 'update convcheck' merge newer.json
 expect 1 'Finding 1: wrong_value' merge "$released"
+
+# Imported shapes are crossed with all 3 directions, 3 layouts and 6 types, and then varied.
+echo 'mb2ic3oc5ih7kh3ph1' >shapes.txt
+expect 0 '54 of 54 cases judged' fuzz --backend reference --from shapes.txt --cases 54 --html from.html
+[[ $(grep -c '>3 / 3<' from.html) == 18 ]] || fail '--from did not cross its shape with everything'
+expect 0 'Nothing new found' fuzz --backend reference --from shapes.txt --cases 100
+expect 2 'no case has a chosen operator' fuzz --from shapes.txt --op lrn
 
 # The page puts the verdict first, and text stays text.
 grep -q '<h1>Nothing new found' clean.html || fail 'the page lacks its verdict'

@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 struct MergeOptions {
   std::vector<std::string> paths;
   bool json = false;
-  std::optional<std::string> html;
+  ReportFiles files;
 };
 
 class Merger {
@@ -123,12 +123,12 @@ class Merger {
 };
 
 ExitCode Merge(const MergeOptions& options) {
-  RequireWritable(options.html);
+  RequireWritable(options.files);
   Merger merger;
   for (const std::string& path : options.paths) merger.AddPath(path);
   const CampaignReport report = merger.Report();
   PrintSearchReport(report, options.json, /*joined=*/true);
-  WriteHtml(options.html, report);
+  WriteReports(options.files, report);
   if (!report.findings.empty()) return ExitCode::kFinding;
   const bool is_whole = report.gaps.empty() && !report.tallies.empty() &&
                         std::ranges::count(report.tallies, 0, &BackendTally::cases_judged) == 0;
@@ -145,7 +145,8 @@ Command MergeCommand() {
           .flags = {{"PATH", "A folder of fuzz --out, a file in one, or the output of fuzz --json",
                      &options->paths, /*required=*/true},
                     {"--json", "Print one JSON object a line", &options->json},
-                    HtmlFlag(options->html)},
+                    HtmlFlag(options->files.html),
+                    JunitFlag(options->files.junit)},
           .run = [options] { return Merge(*options); }};
 }
 

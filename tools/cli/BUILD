@@ -1,4 +1,4 @@
-load("//tools/build_defs:cc.bzl", "cc_library")
+load("//tools/build_defs:cc.bzl", "UNOPTIMISED", "cc_library")
 
 package(default_visibility = ["//:from_tools"])
 
@@ -7,10 +7,7 @@ cc_library(
     srcs = ["command_line.cc"],
     hdrs = ["command.h"],
     # Parsing a few flags needs no speed, and optimising CLI11 takes long.
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
+    copts = UNOPTIMISED,
     deps = [
         "//core",
         "@conda//:cli11",
@@ -41,10 +38,15 @@ cc_library(
     srcs = [
         "backends_command.cc",
         "check_command.cc",
+        "completion.cc",
         "eval_command.cc",
         "fuzz_command.cc",
     ],
-    hdrs = ["check_commands.h"],
+    hdrs = [
+        "check_commands.h",
+        "completion.h",
+    ],
+    copts = UNOPTIMISED,
     deps = [
         ":run_options",
         "//properties:search",

@@ -19,7 +19,29 @@ std::string StatusOf(const BackendEntry& entry) {
   }
 }
 
+std::string LibraryOf(const std::string& backend) {
+  try {
+    const BackendInfo info = Checker({.name = backend}).Info();
+    return fmt::format("{} {} on {}", info.library, info.version, info.device);
+  } catch (const std::exception&) {
+    return "not found, or with no device; see `convcheck backends`";
+  }
+}
+
 }  // namespace
+
+Command VersionCommand(std::string commit) {
+  return {.name = "version",
+          .summary = "Print the commit and the libraries found; also --version",
+          .example = "convcheck --version",
+          .run = [commit = std::move(commit)] {
+            PrintResult(fmt::format("convcheck, commit {}\n", commit));
+            for (const char* name : {"onednn", "cudnn", "miopen", "pytorch"}) {
+              PrintResult(fmt::format("{:<8} {}\n", name, LibraryOf(name)));
+            }
+            return ExitCode::kNothingNew;
+          }};
+}
 
 Command BackendsCommand() {
   return {.name = "backends",

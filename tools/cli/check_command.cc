@@ -52,7 +52,7 @@ int64_t JobsThatFit(const std::vector<Case>& cases, const Campaign& campaign) {
 }
 
 ExitCode Check(const CheckOptions& options) {
-  RequireWritable(options.campaign.html);
+  RequireWritable(options.campaign.files);
   std::string remarks;
   std::vector<Case> cases = ReadAll(options.sources, LimitsOf(options.campaign.run), remarks);
   CatchInterrupts();
@@ -71,7 +71,7 @@ ExitCode Check(const CheckOptions& options) {
   if (!options.campaign.json) PrintResult(versions.Text());
   PrintReport(report, options.shrink, options.campaign.json);
   fmt::print(stderr, "{}", writer.Save(report.findings));
-  WriteHtml(options.campaign.html, report, remarks);
+  WriteReports(options.campaign.files, report, remarks);
   return ExitCodeOf(report, options.campaign);
 }
 
@@ -87,8 +87,10 @@ Command CheckCommand() {
           {{"CASE", "A case, or text pasted from another tool", &options->sources.texts},
            {"--file", "A file of cases or a log, repeatable; - is standard input",
             &options->sources.files},
+           {"--axis", kAxisHelp, &options->sources.axes},
            {"--shrink", "Shrink and explain each new failure", &options->shrink},
-           HtmlFlag(options->campaign.html)},
+           HtmlFlag(options->campaign.files.html),
+           JunitFlag(options->campaign.files.junit)},
           options->campaign),
       .run = [options] { return Check(*options); }};
 }

@@ -9,5 +9,6 @@ Command CheckCommand();
 Command FuzzCommand();
 Command EvalCommand();
 Command BackendsCommand();
+Command VersionCommand(std::string commit);
 
 }  // namespace convcheck

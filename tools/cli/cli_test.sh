@@ -65,9 +65,9 @@ expect 3 '"unsupported":"no conv' eval --backend "$onednn" --file f64.jsonl
 
 # Jobs do not change a campaign.
 for jobs in 1 3; do
-  "$convcheck" fuzz --backend onednn:isa=avx2 --seed 4 --cases 150 --jobs "$jobs" >"jobs$jobs" 2>err
+  "$convcheck" fuzz --backend onednn:isa=avx2 --seed 4 --cases 600 --jobs "$jobs" >"jobs$jobs" 2>err
 done
-grep -q 'of 150 cases judged' jobs1 || fail 'fuzz did not run its cases'
+grep -q 'of 600 cases judged' jobs1 || fail 'fuzz did not run its cases'
 cmp jobs1 jobs3 || fail '--jobs changed the result'
 
 # Ctrl-C reports, and takes the workers along.
@@ -87,4 +87,14 @@ for worker in "${workers[@]}"; do
 done
 
 expect 0 'ready, default: onednn:' backends
+
+has_examples() {
+  local command inner
+  "$convcheck" "$@" --help >help
+  (($# == 0)) || grep -q '^Example: .*convcheck ' help || fail "$* --help has no example"
+  mapfile -t inner < <(sed -n '/^SUBCOMMANDS/,$s/^  \([a-z]\+\) .*/\1/p' help)
+  for command in "${inner[@]}"; do has_examples "$@" "$command"; done
+}
+expect 0 'SUBCOMMANDS' --help
+has_examples
 finish

@@ -51,7 +51,8 @@ std::vector<std::string> Arguments(const std::vector<Command>& commands, int arg
   std::vector<std::string> arguments;
   for (int i = argc - 1; i > 0; --i) {
     const auto command = std::ranges::find(commands, argv[1], &Command::name);
-    const std::string text = argv[i];
+    const std::string text =
+        i == 1 && argv[i] == std::string_view("--version") ? "version" : argv[i];
     const bool is_pasted = command != commands.end() && text.starts_with("--") &&
                            text.find_first_of(" \t\n") != std::string::npos &&
                            !HasFlag(*command, text.substr(0, text.find_first_of("= \t\n")));

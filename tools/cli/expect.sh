@@ -20,4 +20,21 @@ expect() {
   cat out err
 }
 
+# Ends the test, which is then counted as skipped. The lines are those that GoogleTest prints.
+skip() {
+  printf '%s: Skipped\n%s\n' "$TEST_TARGET" "$1"
+  echo "<testsuites><testsuite name='$TEST_TARGET'><testcase name='all'><skipped/></testcase></testsuite></testsuites>" \
+    >"$XML_OUTPUT_FILE"
+  exit 0
+}
+
+# need_python NAME: uses the Python of tools/environments/NAME.yml, or skips the test.
+need_python() {
+  local marker
+  for marker in "$CONVCHECK_CACHE/$1"-*/.complete; do
+    [[ -e $marker ]] || skip "run tools/environment tools/environments/$1.yml first"
+    export CONVCHECK_PYTHON=${marker%/*}/bin/python
+  done
+}
+
 finish() { exit $((failures > 0)); }

@@ -8,13 +8,16 @@
 #include <chrono>
 #include <cmath>
 
+#include "core/case_text.h"
 #include "core/error.h"
+#include "golden/files.h"
 #include "harness/interrupt.h"
 #include "properties/search.h"
 #include "tools/campaign/campaign_folder.h"
 #include "tools/cli/check_commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/run_options.h"
+#include "tools/formats/read.h"
 #include "tools/golden/save_known.h"
 #include "tools/golden/version_table.h"
 
@@ -32,6 +35,8 @@ struct FuzzOptions {
   std::optional<double> seconds;
   std::string shard = "0/1";
   std::optional<std::string> out;
+  CaseSources from;
+  bool unguided = false;
   bool no_shrink = false;
   CampaignOptions campaign;
 };
@@ -67,6 +72,17 @@ void ParseShard(const std::string& text, Search& search) {
   }
 }
 
+void ReadShapes(const FuzzOptions& options, Search& search) {
+  const Limits limits = LimitsOf(options.campaign.run);
+  const ReadSummary summary = ReadCases(options.from, [&](const FoundCase& found) {
+    const std::vector<Case> crossed = Crossed(found.problem, search.domain);
+    for (const Case& problem : crossed) RequireWithinMemory(problem, limits);
+    if (!crossed.empty()) search.shapes.push_back(found.problem);
+  });
+  fmt::print(stderr, "{}", ToString(summary));
+  if (search.shapes.empty()) throw InputError("--from: no case has a chosen operator and dtype");
+}
+
 Search SearchOf(const FuzzOptions& options) {
   if (options.cases && options.seconds) throw InputError("give --cases or --seconds, not both");
   if (options.cases && *options.cases < 1) {
@@ -75,27 +91,37 @@ Search SearchOf(const FuzzOptions& options) {
   if (options.seconds && (std::isnan(*options.seconds) || *options.seconds <= 0)) {
     throw InputError(fmt::format("--seconds {}: must be more than 0", *options.seconds));
   }
-  Search search{.domain = WithDropout({}), .seed = options.seed, .cases = options.cases};
+  Search search{.domain = WithDropout({}),
+                .seed = options.seed,
+                .cases = options.cases,
+                .is_guided = !options.unguided};
   Restrict("--op", options.ops, search.domain.ops);
   Restrict("--dir", options.dirs, search.domain.dirs);
   Restrict("--dtype", options.dtypes, search.domain.dtypes);
   ParseShard(options.shard, search);
+  if (!options.from.files.empty()) ReadShapes(options, search);
   return search;
 }
 
 // Every flag that changes the cases or their results belongs here.
-CampaignSettings SettingsOf(const FuzzOptions& options, const Campaign& campaign) {
+CampaignSettings SettingsOf(const FuzzOptions& options, const Search& search,
+                            const Campaign& campaign) {
   const auto list = [](const auto& values) { return fmt::format("{}", fmt::join(values, " ")); };
   std::vector<std::string> backends;
+  backends.reserve(campaign.backends.size());
   for (const BackendSpec& spec : campaign.backends) {
     backends.push_back(fmt::format("{} {}", ToString(spec), Checker(spec).Info().version));
   }
+  std::string shapes;
+  for (const Case& shape : search.shapes) shapes += ToString(shape) + "\n";
   return {{"version of the generator", std::to_string(Search::kSequenceVersion)},
           {"--seed", std::to_string(options.seed)},
           {"--cases", options.cases ? std::to_string(*options.cases) : ""},
           {"--op", list(options.ops)},
           {"--dir", list(options.dirs)},
           {"--dtype", list(options.dtypes)},
+          {"--from", shapes.empty() ? "" : "cases with the hash " + HashOf(shapes)},
+          {"--unguided", options.unguided ? "set" : ""},
           {"--backend", list(backends)},
           {"--no-known", options.campaign.no_known ? "set" : ""}};
 }
@@ -140,7 +166,7 @@ CampaignReport RunSearch(const FuzzOptions& options, const Search& search, Campa
   std::optional<CampaignFolder> folder;
   if (options.out) {
     folder.emplace(*options.out,
-                   ShardRecord{SettingsOf(options, campaign), search.shard, search.shards});
+                   ShardRecord{SettingsOf(options, search, campaign), search.shard, search.shards});
     campaign.earlier = folder->Stored().report;
     seconds -= folder->Stored().seconds;
   }
@@ -158,7 +184,7 @@ CampaignReport RunSearch(const FuzzOptions& options, const Search& search, Campa
 
 ExitCode Fuzz(const FuzzOptions& options) {
   const Search search = SearchOf(options);
-  RequireWritable(options.campaign.html);
+  RequireWritable(options.campaign.files);
   CatchInterrupts();
   Campaign campaign = CampaignOf(options.campaign);
   campaign.blocks = BlocksOf(search);
@@ -174,7 +200,7 @@ ExitCode Fuzz(const FuzzOptions& options) {
   if (!options.campaign.json) PrintResult(versions.Text());
   PrintSearchReport(report, options.campaign.json, /*joined=*/search.shards == 1);
   fmt::print(stderr, "{}", writer.Save(report.findings));
-  WriteHtml(options.campaign.html, report);
+  WriteReports(options.campaign.files, report);
   return ExitCodeOf(report, options.campaign);
 }
 
@@ -189,13 +215,18 @@ Command FuzzCommand() {
               {{"--op", "Only these operators: conv,deconv,pool,lrn,dropout", &options->ops},
                {"--dir", "Only these directions: fwd,bwd_data,bwd_weights", &options->dirs},
                {"--dtype", "Only these types: f32,f64,f16,bf16,s8,u8", &options->dtypes},
+               {"--from", "Take the shapes from this file, in any format that import reads",
+                &options->from.files},
+               {"--axis", kAxisHelp, &options->from.axes},
+               {"--unguided", "Draw every case on its own, with no feedback", &options->unguided},
                {"--seed", "Chooses the sequence of cases (default 0)", &options->seed},
                {"--cases", "Stop after this many cases", &options->cases},
                {"--seconds", "Start no case after this time (default 60)", &options->seconds},
                {"--shard", "I/N: run part I, from 0, of N parts of the campaign", &options->shard},
                {"--out", "Keep the campaign in this folder as it goes, and resume from there",
                 &options->out},
-               HtmlFlag(options->campaign.html),
+               HtmlFlag(options->campaign.files.html),
+               JunitFlag(options->campaign.files.junit),
                {"--no-shrink", "Report failures as they were drawn", &options->no_shrink}},
               options->campaign),
           .run = [options] { return Fuzz(*options); }};

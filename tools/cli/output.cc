@@ -14,6 +14,7 @@
 #include "golden/files.h"
 #include "tools/report/html.h"
 #include "tools/report/json_lines.h"
+#include "tools/report/junit.h"
 #include "tools/report/text.h"
 
 namespace convcheck {
@@ -41,6 +42,10 @@ void PrintSearchReport(const CampaignReport& report, bool as_json, bool joined) 
   PrintReport(report, /*with_findings=*/joined || !as_json, as_json);
 }
 
+Flag JunitFlag(std::optional<std::string>& path) {
+  return {"--junit", "Also write the results to this file, as JUnit XML", &path};
+}
+
 Flag HtmlFlag(std::optional<std::string>& path) {
   return {"--html", "Also write the report to this file, as one page", &path};
 }
@@ -60,9 +65,15 @@ void RequireWritable(const std::optional<std::string>& path) {
   }
 }
 
-void WriteHtml(const std::optional<std::string>& path, const CampaignReport& report,
-               const std::string& skipped_input) {
-  if (!path) return;
+void RequireWritable(const ReportFiles& files) {
+  RequireWritable(files.html);
+  RequireWritable(files.junit);
+}
+
+void WriteReports(const ReportFiles& files, const CampaignReport& report,
+                  const std::string& skipped_input) {
+  if (files.junit) ReplaceFile(*files.junit, AsJunit(report));
+  if (!files.html) return;
   std::vector<std::string> skipped = absl::StrSplit(skipped_input, '\n', absl::SkipWhitespace());
   std::vector<std::string_view> idle;
   for (const BackendEntry& entry : AllBackends()) {
@@ -70,7 +81,7 @@ void WriteHtml(const std::optional<std::string>& path, const CampaignReport& rep
     if (std::ranges::none_of(report.tallies, ran)) idle.push_back(entry.name);
   }
   if (!idle.empty()) skipped.push_back(fmt::format("Backends not run: {}.", fmt::join(idle, ", ")));
-  ReplaceFile(*path, html::Report(report, skipped));
+  ReplaceFile(*files.html, html::Report(report, skipped));
 }
 
 }  // namespace convcheck

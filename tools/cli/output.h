@@ -18,13 +18,20 @@ void PrintReport(const CampaignReport& report, bool with_findings, bool as_json)
 // Unless `joined`, it has one for each group of failures, which is what `merge` needs of a shard.
 void PrintSearchReport(const CampaignReport& report, bool as_json, bool joined);
 
+struct ReportFiles {
+  std::optional<std::string> html;
+  std::optional<std::string> junit;
+};
+
+Flag JunitFlag(std::optional<std::string>& path);
 Flag HtmlFlag(std::optional<std::string>& path);
 
 // Throws InputError if there is a path and no file can be made there, so that this costs no run.
 void RequireWritable(const std::optional<std::string>& path);
+void RequireWritable(const ReportFiles& files);
 
-// Does nothing without a path. `skipped_input` is what the readers said of the input.
-void WriteHtml(const std::optional<std::string>& path, const CampaignReport& report,
-               const std::string& skipped_input = "");
+// `skipped_input` is what the readers said of the input.
+void WriteReports(const ReportFiles& files, const CampaignReport& report,
+                  const std::string& skipped_input = "");
 
 }  // namespace convcheck

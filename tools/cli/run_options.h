@@ -6,6 +6,7 @@
 
 #include "properties/campaign.h"
 #include "tools/cli/command.h"
+#include "tools/cli/output.h"
 
 namespace convcheck {
 
@@ -19,7 +20,7 @@ struct CampaignOptions {
   RunOptions run;
   std::optional<int64_t> jobs;
   bool json = false;
-  std::optional<std::string> html;
+  ReportFiles files;
   bool no_known = false;
   std::vector<std::string> known;
   std::optional<std::string> save_known;

@@ -1,5 +1,5 @@
 load("@conda//:prefix.bzl", "PREFIX")
-load("//tools/build_defs:cc.bzl", "cc_library", "cc_test")
+load("//tools/build_defs:cc.bzl", "UNOPTIMISED", "cc_library", "cc_test")
 load("//tools/build_defs:embed.bzl", "embedded_files")
 
 package(default_visibility = ["//:from_tools"])
@@ -29,10 +29,7 @@ cc_library(
         "template.h",
     ],
     # Filling in one template needs no speed.
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
+    copts = UNOPTIMISED,
     deps = [
         ":templates",
         "//core",

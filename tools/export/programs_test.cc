@@ -201,8 +201,9 @@ TEST(PytorchScript, PassesAndNoticesAFault) {
     GTEST_SKIP() << "no PyTorch: run tools/environment tools/environments/pytorch.yml";
   std::vector<std::string> scripts;
   for (const char* line : {
-           "conv dir=bwd_weights layout=nhwc n=2 c=6 k=4 in=7x5 kernel=3 stride=2x1 pad=1 groups=2 "
-           "bias=1",
+           ("conv dir=bwd_weights layout=nhwc n=2 c=6 k=4 in=7x5 kernel=3 stride=2x1 pad=1 "
+            "groups=2 "
+            "bias=1"),
            "deconv dtype=bf16 n=1 c=2 k=3 in=3x3x3 kernel=2 stride=2 output_pad=1 x_offset=1",
            "pool mode=max n=1 c=3 in=9x8 kernel=3 stride=2 pad_end=0x1 fill=special",
            "pool dir=bwd_data mode=avg n=1 c=2 in=8 kernel=3 stride=2 pad=1 ceil=1",

@@ -1,4 +1,4 @@
-load("//tools/build_defs:cc.bzl", "cc_binary", "cc_library", "cc_test")
+load("//tools/build_defs:cc.bzl", "UNOPTIMISED", "cc_binary", "cc_library", "cc_test")
 
 package(default_visibility = ["//:from_tools"])
 
@@ -13,10 +13,7 @@ cc_library(
     ],
     hdrs = ["npu_command.h"],
     # Printing needs no speed, and optimising it takes long.
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
+    copts = UNOPTIMISED,
     deps = [
         "//core",
         "//device/npu",

@@ -9,6 +9,7 @@ cc_library(
         "html.cc",
         "html_page.cc",
         "json_lines.cc",
+        "junit.cc",
         "text.cc",
     ],
     hdrs = [
@@ -16,6 +17,7 @@ cc_library(
         "html.h",
         "html_page.h",
         "json_lines.h",
+        "junit.h",
         "text.h",
     ],
     deps = [

@@ -30,7 +30,7 @@ h3 { margin: 1.3rem 0 .4rem; font-size: 1.05rem; }
 pre { margin: .5rem 0; padding: .5rem .7rem; background: var(--panel); font-size: .85rem;
   white-space: pre-wrap; user-select: all; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .15rem .9rem; margin: .5rem 0; }
-dd { margin: 0; min-width: 0; }
+dd { margin: 0; min-width: 0; white-space: pre-wrap; }
 .maps { display: flex; flex-wrap: wrap; gap: .5rem 1.5rem; }
 figure { margin: 0; } figcaption { font-size: .8rem; }
 figure svg { display: block; max-width: 100%; background: var(--panel); fill: var(--bad);

@@ -14,7 +14,7 @@ double ToNumber(const Json& value, const std::string& tensor) {
   if (value.is_number()) return value.get<double>();
   if (value == "nan") return NAN;
   if (value == "inf") return INFINITY;
-  if (value == "-inf") return -INFINITY;
+  if (value == "-inf") return -HUGE_VAL;
   throw InputError(fmt::format(
       "input {} holds {:.40}: expected a flat list of numbers, \"nan\", \"inf\" or \"-inf\"",
       tensor, value.dump()));

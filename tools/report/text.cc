@@ -1,5 +1,6 @@
 #include "tools/report/text.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -15,11 +16,21 @@ std::string Counted(int64_t count, std::string_view noun) {
 }
 
 std::string WhatHappened(const Result& result) {
-  std::string text = result.outcome.detail;
+  std::string text = result.outcome.detail.substr(0, result.outcome.detail.find('\n'));
   if (IsFinding(result.outcome.verdict) && result.fill != Fill::kAll) {
     text += fmt::format(" [{} data]", Name(result.fill));
   }
   return text;
+}
+
+// The lines after the first, such as a traceback.
+std::string Trace(const Result& result) {
+  const size_t end = result.outcome.detail.find('\n');
+  return end == std::string::npos ? "" : result.outcome.detail.substr(end + 1);
+}
+
+std::string Indented(const std::string& text, size_t blanks) {
+  return absl::StrReplaceAll(text, {{"\n", "\n" + std::string(blanks, ' ')}});
 }
 
 std::string Remarks(const Observation& seen, std::span<const KnownBug> known) {
@@ -28,9 +39,9 @@ std::string Remarks(const Observation& seen, std::span<const KnownBug> known) {
   if (!result.outcome.where.empty()) text += "; " + result.outcome.where;
   if (!result.confirmed) text += "; did not repeat";
   if (const KnownBug* bug = FindKnownBug(known, SituationOf(seen))) {
-    text = fmt::format("known bug {}: {}", bug->id, text);
+    return fmt::format("known bug {}: {}", bug->id, text);
   }
-  return text;
+  return Trace(result).empty() ? text : text + Indented("\n" + Trace(result), 6);
 }
 
 const KnownBug* Recorded(const Finding& finding) {
@@ -113,6 +124,7 @@ std::vector<std::pair<std::string, std::string>> Facts(const Finding& finding) {
   if (finding.original.problem != finding.minimal.problem) {
     add("found as", ToString(finding.original.problem));
   }
+  add("trace", Trace(result));
   if (!result.confirmed) {
     add("note", "it did not repeat in a fresh worker");
     for (const std::string& earlier : result.ran_before) add("after", earlier);
@@ -125,7 +137,7 @@ std::string Findings(std::span<const Finding> findings) {
   for (size_t i = 0; i < findings.size(); ++i) {
     text += fmt::format("\n{}\n  {}\n", Headline(findings[i], i + 1), Command(findings[i]));
     for (const auto& [label, value] : Facts(findings[i])) {
-      text += fmt::format("  {:<10} {}\n", label + ":", value);
+      text += fmt::format("  {:<10} {}\n", label + ":", Indented(value, 13));
     }
   }
   return text;

@@ -1,0 +1,31 @@
+"""A kernel's check as a Bazel test. docs/own-kernel.md has an example."""
+
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+
+def convcheck_test(name, plugin, cases = 2000, seed = 0, case_files = [], args = [], data = [], **kwargs):
+    """Fails on a finding, and if the plugin takes none of the cases.
+
+    Args:
+      name: the test. It honours shard_count.
+      plugin: a cc_library, with alwayslink = True, that implements convcheck/plugin.h.
+      cases: how many cases to generate.
+      seed: chooses them.
+      case_files: if there are any, the cases in these are checked instead.
+      args: further flags for `convcheck fuzz` or `convcheck check`.
+      data: files that those flags name.
+      **kwargs: passed on to sh_test.
+    """
+    library = "lib{}.so".format(name)
+    cc_binary(name = library, deps = [plugin], linkshared = True, testonly = True)
+    command = ["fuzz", "--cases={}".format(cases), "--seed={}".format(seed)]
+    if case_files:
+        command = ["check", "--shrink"] + ["--file=$(rootpath {})".format(f) for f in case_files]
+    binary = "@convcheck_binary//:bin/convcheck"
+    native.sh_test(
+        name = name,
+        srcs = [Label("//bazel:run_test.sh")],
+        args = ["$(rootpath {})".format(binary)] + command + args +
+               ["--backend=plugin:lib=$(rootpath {})".format(library)],
+        data = [binary, "@convcheck_binary//:libraries", library] + case_files + data,
+        **kwargs
+    )

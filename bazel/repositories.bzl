@@ -1,0 +1,29 @@
+"""Builds convcheck for another workspace, with its own pinned compiler and libraries."""
+
+def _run(ctx, command, **kwargs):
+    result = ctx.execute(command, timeout = 3600, **kwargs)
+    if result.return_code != 0:
+        fail("{} failed:\n{}".format(command[0], result.stderr))
+    return result.stdout
+
+def _convcheck_binary(ctx):
+    checkout = ctx.path(ctx.attr._launcher).dirname
+    ctx.watch_tree(checkout)
+    ctx.report_progress("Building convcheck, which takes minutes the first time")
+    _run(ctx, ["cp", "-rH", str(checkout), "source"])
+    _run(ctx, ["source/tools/package/stage", "."])
+    _run(ctx, ["tools/bazel", "clean", "--expunge"], working_directory = "source")
+    ctx.delete("source")
+    ctx.file("BUILD", """package(default_visibility = ["//visibility:public"])
+exports_files(["bin/convcheck"])
+filegroup(name = "libraries", srcs = glob(["lib/**"]))
+""")
+
+_binary = repository_rule(
+    implementation = _convcheck_binary,
+    attrs = {"_launcher": attr.label(default = Label("//:convcheck"))},
+)
+
+def convcheck_repositories():
+    """Declares @convcheck_binary. Call it in WORKSPACE."""
+    _binary(name = "convcheck_binary")
