@@ -171,8 +171,9 @@ class Runner {
                taken_.emplace(group.group, group.position).second;
       });
       if (open == report_.groups.end()) return;
-      const Finding failure(
-          *open);  // NOLINT(performance-unnecessary-copy-initialization): unlocked
+      // A copy, since the groups may change while the lock is released.
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization)
+      const Finding failure = *open;
       lock.unlock();
       const Finding answer = Investigate(failure.original, campaign_.known, campaign_.limits);
       lock.lock();
