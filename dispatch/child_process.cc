@@ -1,7 +1,6 @@
 #include "dispatch/child_process.h"
 
 #include <fmt/format.h>
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -9,11 +8,12 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <cstring>
 #include <optional>
 #include <system_error>
 
-#include "harness/interrupt.h"
+#include "harness/stall_clock.h"
 
 namespace convcheck::dispatch {
 namespace {
@@ -53,14 +53,9 @@ std::optional<std::string> ReceiveMessage(int socket) {
   _exit(0);
 }
 
-// Counting ticks, not reading a clock, keeps a suspended machine from looking like a hang.
-bool AnswersWithin(int socket, double seconds) {
-  constexpr int kTickMilliseconds = 25;
-  for (int64_t ticks = 0; static_cast<double>(ticks * kTickMilliseconds) < seconds * 1000;
-       ++ticks) {
-    ThrowIfInterrupted();
-    pollfd child{.fd = socket, .events = POLLIN};
-    if (poll(&child, 1, kTickMilliseconds) > 0) return true;
+bool AnswersWithin(pid_t child, int socket, double seconds) {
+  for (StallClock clock(child); !clock.HasReached(seconds);) {
+    if (clock.BecomesReadable(socket)) return true;
   }
   return false;
 }
@@ -98,7 +93,7 @@ int ChildProcess::Reap() {
 ChildProcess::Reply ChildProcess::Ask(std::string_view request, double seconds) {
   if (pid_ == 0) Start();
   SendMessage(socket_, kText, request);
-  if (!AnswersWithin(socket_, seconds)) {
+  if (!AnswersWithin(pid_, socket_, seconds)) {
     Reap();
     return {Verdict::kHang, fmt::format("no answer after {:.3g} s", seconds)};
   }

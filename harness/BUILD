@@ -85,7 +85,9 @@ cc_library(
         "fork_server.cc",
         "guarded_run.cc",
         "guarded_run.h",
+        "outbox.h",
         "protocol.cc",
+        "stall_clock.cc",
         "status.h",
         "trial.cc",
         "trial.h",
@@ -99,14 +101,12 @@ cc_library(
         "fork_server.h",
         "interrupt.h",
         "protocol.h",
+        "stall_clock.h",
         "worker.h",
     ],
     copts = VECTORISE,
     linkopts = ["-pthread"],
-    deps = [
-        ":oracle",
-        "@conda//:xxhash",
-    ],
+    deps = [":oracle"],
 )
 
 cc_library(

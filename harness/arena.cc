@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <new>
 
 #include "core/checked.h"
+#include "harness/rows.h"
 
 namespace convcheck {
 namespace {
@@ -17,6 +17,8 @@ constexpr int64_t kGuardBytes = int64_t{64} << 20;
 // A write farther out than this meets the guard page in the run on the other side.
 constexpr int64_t kCanaryBytes = 512;
 constexpr int64_t kLargestReusedSlot = int64_t{32} << 20;
+// From this size on, moving the guard of a larger slot takes less time than touching fresh pages.
+constexpr int64_t kSmallestWorthSharing = int64_t{64} << 10;
 
 std::shared_ptr<std::byte> MapGuarded(int64_t capacity) {
   const int64_t total = capacity + 2 * kGuardBytes;
@@ -40,15 +42,6 @@ void MoveGuard(std::byte* usable, int64_t open, int64_t wanted) {
 
 }  // namespace
 
-const std::byte* FindOtherThan(std::byte filler, std::span<const std::byte> bytes) {
-  // Bytes that equal their successors are all alike, and memcmp is vectorised.
-  const bool uniform =
-      bytes.empty() ||
-      (bytes[0] == filler && std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);
-  if (uniform) return bytes.data() + bytes.size();
-  return &*std::ranges::find_if(bytes, [&](std::byte byte) { return byte != filler; });
-}
-
 void Arena::Reset(FlushSide side, std::byte filler) {
   side_ = side;
   filler_ = filler;
@@ -56,15 +49,19 @@ void Arena::Reset(FlushSide side, std::byte filler) {
   for (Slot& slot : slots_) slot.in_use = false;
 }
 
-Arena::Slot& Arena::FreeSlot(int64_t bytes) {
+// With `may_be_larger`, the caller moves the guard up to the buffer's end.
+Arena::Slot& Arena::FreeSlot(int64_t bytes, bool may_be_larger) {
   int64_t capacity = RoundUp(bytes, kPageBytes);
   if (capacity <= kLargestReusedSlot) {
     capacity = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(capacity)));
   }
+  const int64_t most = may_be_larger && bytes >= kSmallestWorthSharing ? INT64_MAX : capacity;
+  Slot* best = nullptr;
   for (Slot& slot : slots_) {
-    if (!slot.in_use && slot.capacity == capacity) return slot;
+    if (slot.in_use || slot.capacity < capacity || slot.capacity > most) continue;
+    if (best == nullptr || slot.capacity < best->capacity) best = &slot;
   }
-  return slots_.emplace_back(MapGuarded(capacity), capacity);
+  return best != nullptr ? *best : slots_.emplace_back(MapGuarded(capacity), capacity);
 }
 
 std::span<std::byte> Arena::Allocate(std::string_view name, const Request& request) {
@@ -72,14 +69,14 @@ std::span<std::byte> Arena::Allocate(std::string_view name, const Request& reque
   const bool can_start_a_page = bytes > 0 && misalignment == 0 && kPageBytes % alignment == 0;
   const bool is_whole_pages = can_start_a_page && bytes % kPageBytes == 0;
   const bool has_tripwire = can_start_a_page && wants_tripwire;
-  Slot& slot = FreeSlot(is_whole_pages ? bytes : bytes + 2 * alignment + kCanaryBytes);
+  const bool is_at_start = is_whole_pages || (side_ == FlushSide::kStart) != has_tripwire;
+  const bool is_fenced = is_whole_pages || (is_at_start && has_tripwire);
+  Slot& slot = FreeSlot(is_whole_pages ? bytes : bytes + 2 * alignment + kCanaryBytes, is_fenced);
   std::byte* usable = slot.mapping.get() + kGuardBytes;
   const auto move_guard = [&](int64_t wanted) {
     MoveGuard(usable, slot.open, wanted);
     slot.open = wanted;
   };
-  const bool is_at_start = is_whole_pages || (side_ == FlushSide::kStart) != has_tripwire;
-  const bool is_fenced = is_whole_pages || (is_at_start && has_tripwire);
   move_guard(is_fenced ? RoundUp(bytes, kPageBytes) : slot.capacity);
   const auto address = static_cast<int64_t>(reinterpret_cast<uintptr_t>(usable)) - misalignment;
   const int64_t start =

@@ -67,15 +67,12 @@ class Arena {
     std::span<std::byte> watched;  // the buffer with its canaries
   };
 
-  Slot& FreeSlot(int64_t bytes);
+  Slot& FreeSlot(int64_t bytes, bool may_be_larger);
   static Overrun OverrunAt(const Slot& slot, const std::byte* address);
 
   std::list<Slot> slots_;
   FlushSide side_ = FlushSide::kEnd;
   std::byte filler_{};
 };
-
-// The first byte that is not `filler`, or the end.
-const std::byte* FindOtherThan(std::byte filler, std::span<const std::byte> bytes);
 
 }  // namespace convcheck

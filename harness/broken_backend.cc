@@ -102,6 +102,11 @@ const std::map<std::string, void (*)(const Scene&)> kFaults = {
        Touch(last);
        Touch(last + 1);
      }},
+    {"reads_after_smaller_workspace",
+     [](const Scene& s) {
+       if (s.cases_before == 0) return Touch(&s.buffers.Allocate("larger", 1 << 20, 1).back());
+       Touch(&s.buffers.Allocate("smaller", 1 << 17, 1).back() + 1);
+     }},
     {"reads_before_output", [](const Scene& s) { Touch(s.output.data - 1); }},
     {"reads_after_output",
      [](const Scene& s) { Touch(s.output.data + SpanInBytes(s.output.spec)); }},
@@ -160,6 +165,10 @@ const std::map<std::string, void (*)(const Scene&)> kFaults = {
     {"stale_state",
      [](const Scene& s) {
        if (s.cases_before > 0) std::abort();
+     }},
+    {"stale_lock",
+     [](const Scene& s) {
+       while (s.cases_before > 0) pause();
      }},
     {"keeps_too_much",
      [](const Scene& s) {

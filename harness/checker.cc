@@ -39,6 +39,7 @@ Checker::~Checker() = default;
 void Checker::EnsureWorker() {
   if (worker_) return;
   history_.clear();
+  foreseen_.clear();
   auto worker = std::make_unique<WorkerProcess>(spec_, limits_.max_memory);
   Greeting greeting;
   if (const std::optional<Outcome> end = worker->Await(greeting, kStartUpSeconds)) {
@@ -51,6 +52,26 @@ void Checker::EnsureWorker() {
   worker_ = std::move(worker);
 }
 
+void Checker::Foresee(std::span<const Case> cases) {
+  Batch batch;
+  for (const Case& problem : cases) {
+    Validate(problem);
+    RequireWithinMemory(problem, limits_, /*by_checksum=*/true);
+    batch.push_back({.problem = ToString(problem)});
+  }
+  if (!foreseen_.empty()) worker_.reset();
+  EnsureWorker();
+  worker_->Ask(batch);
+  foreseen_.assign(batch.begin(), batch.end());
+}
+
+void Checker::Ask(const Request& request) {
+  if (!foreseen_.empty() && foreseen_.front() != request) worker_.reset();
+  EnsureWorker();
+  if (foreseen_.empty()) return worker_->Ask({request});
+  foreseen_.pop_front();
+}
+
 // Goes on in a new worker, from the next implementation, whenever one ends.
 std::vector<Result> Checker::Exchange(Request request, double seconds) {
   seconds += info_.compile_seconds;
@@ -60,9 +81,8 @@ std::vector<Result> Checker::Exchange(Request request, double seconds) {
       result.ran_before.assign(history_.begin(), history_.end());
   };
   for (Listing listing; results.empty() || results.size() < listing.implementations.size();) {
-    EnsureWorker();
     request.skip = results.size();
-    worker_->Ask(request);
+    Ask(request);
     const std::optional<Outcome> failure = worker_->Await(listing, seconds);
     const Outcome refusal = failure.value_or(listing.refusal);
     if (refusal.verdict != Verdict::kPass) {

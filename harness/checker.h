@@ -8,6 +8,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/backend.h"
@@ -41,6 +42,10 @@ class Checker {
   std::vector<Result> CheckOnce(const Case& problem);
   Result Confirm(const Case& problem, const Result& finding);
 
+  // Says that the next calls will be CheckOnce of these cases, so that the worker can take them as
+  // one batch. Any other call is still answered rightly, but costs a new worker.
+  void Foresee(std::span<const Case> cases);
+
   // Check, for searches that confirm only their last finding: nothing is repeated.
   Result Probe(const Case& problem, const ImplId& only);
 
@@ -51,6 +56,7 @@ class Checker {
 
  private:
   void EnsureWorker();
+  void Ask(const Request& request);
   std::vector<Result> Exchange(Request request, double seconds);
   std::vector<Result> Run(const Case& problem, Request request);
 
@@ -59,6 +65,7 @@ class Checker {
   BackendInfo info_;
   std::unique_ptr<WorkerProcess> worker_;
   std::deque<std::string> history_;  // the last cases of the present worker
+  std::deque<Request> foreseen_;     // sent to it, and not yet called for
 };
 
 }  // namespace convcheck

@@ -100,6 +100,7 @@ INSTANTIATE_TEST_SUITE_P(
         {"write_in_gap", kConv + " y_strides=420x84x14x2", kOutOfBounds,
          "a gap between the elements of y"},
         {"changed_input", kConv, kInputModified, "x was changed"},
+        {"changed_input", kPages, kInputModified, "x was changed"},
         {"other_layout", kConv, kWrongLayout, "in the other layout"},
         {"last_bit_varies", kConv + " fill=random", kNondeterministic, "between two runs"},
         {"last_bit_varies,declares=nondeterministic", kConv + " fill=random", kPass, ""},
@@ -124,12 +125,54 @@ TEST(Checker, AFailureThatNeedsHistoryIsReportedWithIt) {
   EXPECT_THAT(result.ran_before, ElementsAre(kMaxPool));
 }
 
+TEST(Checker, GuardsABufferInTheLargerSlotOfAnEarlierCase) {
+  Checker checker(Broken("reads_after_smaller_workspace"));
+  EXPECT_EQ(checker.CheckOnce(ParseCase(kPages))[1].outcome.verdict, kPass);
+  EXPECT_THAT(checker.CheckOnce(ParseCase(kPages))[1].outcome.detail,
+              HasSubstr("1 byte past the end of smaller"));
+}
+
+std::vector<Verdict> VerdictsOf(const std::vector<Result>& results) {
+  std::vector<Verdict> all;
+  all.reserve(results.size());
+  for (const Result& result : results) all.push_back(result.outcome.verdict);
+  return all;
+}
+
+// The worker runs ahead, and its answers wait in memory until it has crashed or hangs.
+TEST(Checker, BlamesTheRightCaseOfABatch) {
+  const std::vector<Case> cases(5, ParseCase(kConv));
+  for (const auto& [fault, verdict] : {std::pair{"stale_state", kCrash}, {"stale_lock", kHang}}) {
+    Checker checker(Broken(fault), {.seconds = 0.2});
+    checker.Foresee(cases);
+    EXPECT_THAT(VerdictsOf(checker.CheckOnce(cases[0])), ElementsAre(kPass, kPass, kPass));
+    const std::vector<Result> second = checker.CheckOnce(cases[1]);
+    EXPECT_THAT(VerdictsOf(second), ElementsAre(kPass, verdict, kPass));
+    EXPECT_THAT(second[1].ran_before, ElementsAre(ToString(cases[0])));
+  }
+}
+
+TEST(Checker, KeepsTheAnswersOfABatchInOrder) {
+  std::vector<Case> cases;
+  // More than the outbox holds, before the first finding and after it.
+  for (int i = 0; i < 300; ++i) {
+    cases.push_back(ParseCase(i % 200 == 199 ? "conv layout=nhwc n=1 c=2 k=2 in=4 kernel=1 stride=2"
+                                             : "conv n=1 c=2 k=2 in=4 kernel=1"));
+  }
+  Checker checker(Broken("small_strided_nhwc"));
+  checker.Foresee(cases);
+  for (const Case& problem : cases) {
+    ASSERT_THAT(VerdictsOf(checker.CheckOnce(problem)),
+                ElementsAre(kPass, problem == cases[199] ? kWrongValue : kPass, kPass));
+  }
+  // A case that was not foreseen does not get another's answer.
+  checker.Foresee(cases);
+  EXPECT_THAT(VerdictsOf(checker.CheckOnce(cases[199])), ElementsAre(kPass, kWrongValue, kPass));
+}
+
 TEST(Checker, ABackendThatOffersNothingGivesOneResult) {
   const auto verdicts = [](const char* fault) {
-    std::vector<Verdict> all;
-    for (const Result& result : Checker(Broken(fault)).Check(ParseCase(kConv)))
-      all.push_back(result.outcome.verdict);
-    return all;
+    return VerdictsOf(Checker(Broken(fault)).Check(ParseCase(kConv)));
   };
   EXPECT_THAT(verdicts("no_implementation"), ElementsAre(kUnsupported));
   EXPECT_THAT(verdicts("crash_in_listing"), ElementsAre(kCrash));

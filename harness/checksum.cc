@@ -129,30 +129,47 @@ Residues Project(const Operand& operand, int64_t first, int64_t count) {
   return planes;
 }
 
+// Several planes at a time keep a sum in registers, as long as they stay in the cache.
+int64_t PlanesAtOnce(int64_t plane) {
+  return std::max(2 * kChunkElements / plane, std::clamp<int64_t>(32 * kChunkElements / plane, 1, 16));
+}
+
+Wide Dot(int64_t count, const int64_t* a, int64_t a_step, const int64_t* b, int64_t b_step) {
+  // Two chains of carries keep the multiplier busy.
+  Wide even = 0;
+  Wide odd = 0;
+  int64_t i = 0;
+  for (; i + 1 < count; i += 2) {
+    even += Wide{a[i * a_step]} * b[i * b_step];
+    odd += Wide{a[(i + 1) * a_step]} * b[(i + 1) * b_step];
+  }
+  if (i < count) even += Wide{a[i * a_step]} * b[i * b_step];
+  return even + odd;
+}
+
 // Adds `count` convolutions of single planes. The entry of `planes` for the result is not read.
 void Convolve(const ConvForm& form, std::map<Role, Residues>& planes, int64_t count,
               std::vector<Wide>& sums) {
   const int64_t stride = form.axes.back().stride;
-  const Residues& image = planes[form.image];
-  const Residues& grid = planes[form.grid];
-  const Residues& filter = planes[form.filter];
+  const int64_t* image = planes[form.image].data();
+  const int64_t* grid = planes[form.grid].data();
+  const int64_t* filter = planes[form.filter].data();
   for (int64_t tap = 0; tap < form.taps; ++tap) {
-    for (const WindowRun& run : RunsOf(form, tap, 0, form.grid_plane)) {
-      for (int64_t i = 0; i < run.length; ++i) {
-        const int64_t window = run.window + i;
-        const int64_t point = run.point + i * stride;
-        const auto dot = [count](const int64_t* a, int64_t a_step, const int64_t* b,
-                                 int64_t b_step) {
-          Wide sum = 0;
-          for (int64_t j = 0; j < count; ++j) sum += Wide{a[j * a_step]} * b[j * b_step];
-          return sum;
-        };
-        if (form.result == form.grid) {
-          sums[window] += dot(&image[point], form.image_plane, &filter[tap], form.taps);
-        } else if (form.result == form.image) {
-          sums[point] += dot(&grid[window], form.grid_plane, &filter[tap], form.taps);
-        } else {
-          sums[tap] += dot(&image[point], form.image_plane, &grid[window], form.grid_plane);
+    for (const auto [window, point, length] : RunsOf(form, tap, 0, form.grid_plane)) {
+      if (form.result == form.grid) {
+        for (int64_t i = 0; i < length; ++i) {
+          sums[window + i] +=
+              Dot(count, image + point + i * stride, form.image_plane, filter + tap, form.taps);
+        }
+      } else if (form.result == form.image) {
+        for (int64_t i = 0; i < length; ++i) {
+          sums[point + i * stride] +=
+              Dot(count, grid + window + i, form.grid_plane, filter + tap, form.taps);
+        }
+      } else {
+        for (int64_t j = 0; j < count; ++j) {
+          sums[tap] += Dot(length, image + j * form.image_plane + point, stride,
+                           grid + j * form.grid_plane + window, 1);
         }
       }
     }
@@ -228,13 +245,7 @@ bool LoadIntegers(const TensorView& tensor, Residues& integers) {
 void AddWideRows(const int64_t* coefficients, const Residues& values, std::vector<Wide>& sums) {
   const int64_t length = std::ssize(sums);
   const int64_t rows = std::ssize(values) / length;
-  for (int64_t i = 0; i < length; ++i) {
-    Wide sum = sums[i];
-    for (int64_t row = 0; row < rows; ++row) {
-      sum += Wide{coefficients[row]} * values[row * length + i];
-    }
-    sums[i] = sum;
-  }
+  for (int64_t i = 0; i < length; ++i) sums[i] += Dot(rows, coefficients, 1, &values[i], length);
 }
 
 Outcome Wrong(Role role, std::string detail, std::string where = {}) {
@@ -267,11 +278,7 @@ void LinearChecksum::ProjectInputs(const ExactData& data) {
   const bool to_filter = form.result == form.filter;
   const bool to_grid = form.result == form.grid;
   const int64_t summed = to_filter ? form.n : to_grid ? form.image_channels : form.grid_channels;
-  // Several planes at a time keep a sum in registers, as long as they stay in the cache.
-  const int64_t plane_size = to_filter || to_grid ? form.image_plane : form.grid_plane;
-  const int64_t at_once =
-      std::max<int64_t>(2 * kChunkElements / plane_size,
-                        std::clamp<int64_t>(32 * kChunkElements / plane_size, 1, 16));
+  const int64_t at_once = PlanesAtOnce(to_filter || to_grid ? form.image_plane : form.grid_plane);
 
   for (int64_t group = 0; group < form.groups; ++group) {
     const GroupShape shape = ShapeOfGroup(form, group);
@@ -319,7 +326,7 @@ Outcome LinearChecksum::JudgeResult(const TensorView& result) const {
   Residues integers;
   for (int64_t group = 0; group < form_.groups; ++group) {
     const GroupShape shape = ShapeOfGroup(form_, group);
-    const int64_t at_once = std::max<int64_t>(2 * kChunkElements / shape.plane, 1);
+    const int64_t at_once = PlanesAtOnce(shape.plane);
     std::vector<Wide> total(shape.plane);
     std::vector<Wide> sums;
     for (int64_t outer = shape.first_outer; outer < shape.first_outer + shape.outer; ++outer) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "harness/rows.h"
@@ -19,55 +20,98 @@ CONVCHECK_VECTORISED void ToF32(const int8_t* values, int64_t count, float* __re
   for (int64_t i = 0; i < count; ++i) floats[i] = values[i];
 }
 
-template <typename Word>
-void WriteExact(const ExactTensor& source, const TensorView& tensor) {
-  const bool is_f32 = tensor.spec.dtype == DType::kF32;
-  std::array<Word, 2 * kLargestValue + 1> encodings{};
-  for (int32_t value = -kLargestValue; value <= kLargestValue; ++value) {
-    StoreElement(tensor.spec.dtype, value,
-                 reinterpret_cast<std::byte*>(&encodings[value + kLargestValue]));
+CONVCHECK_VECTORISED bool EqualAsF32(const int8_t* values, int64_t count, const uint32_t* words) {
+  uint32_t differing = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    differing |= words[i] ^ std::bit_cast<uint32_t>(static_cast<float>(values[i]));
   }
-  constexpr int64_t kChunk = 8192;
-  std::vector<int8_t> scratch;
-  ForEachRow(tensor.spec, [&](const Row& row) {
-    const Word* encoding = &encodings[kLargestValue];
-    const int64_t step = row.step;
-    for (int64_t done = 0; done < row.length; done += kChunk) {
-      const int64_t count = std::min(kChunk, row.length - done);
-      const int8_t* values =
-          source.Read(row.position + done * row.position_step, row.position_step, count, scratch)
-              .data();
-      Word* words = reinterpret_cast<Word*>(tensor.data) + row.offset + done * step;
-      if (is_f32 && step == 1) {
-        ToF32(values, count, reinterpret_cast<float*>(words));
-      } else {
-        for (int64_t i = 0; i < count; ++i) words[i * step] = encoding[values[i]];
-      }
+  return differing == 0;
+}
+
+// A piece of a row of a tensor, and the values that belong there.
+template <typename Word>
+struct Stretch {
+  const int8_t* values = nullptr;
+  int64_t count = 0;
+  Word* words = nullptr;
+  int64_t step = 1;
+  const Word* encoding = nullptr;  // of each value
+  bool is_dense_f32 = false;
+};
+
+template <typename Word>
+void Write(const Stretch<Word> stretch) {
+  const auto [values, count, words, step, encoding, is_dense_f32] = stretch;
+  if (is_dense_f32) return ToF32(values, count, reinterpret_cast<float*>(words));
+  for (int64_t i = 0; i < count; ++i) words[i * step] = encoding[values[i]];
+}
+
+template <typename Word>
+bool IsWritten(const Stretch<Word> stretch) {
+  const auto [values, count, words, step, encoding, is_dense_f32] = stretch;
+  if (is_dense_f32) return EqualAsF32(values, count, reinterpret_cast<const uint32_t*>(words));
+  Word differing = 0;
+  for (int64_t i = 0; i < count; ++i) differing |= words[i * step] ^ encoding[values[i]];
+  return differing == 0;
+}
+
+template <typename Visitor>
+void ForEachStretch(const ExactTensor& source, const TensorView& tensor, Visitor visit) {
+  WithWordOf(tensor.spec.dtype, [&]<typename Word>(Word) {
+    std::array<Word, 2 * kLargestValue + 1> encodings{};
+    for (int32_t value = -kLargestValue; value <= kLargestValue; ++value) {
+      StoreElement(tensor.spec.dtype, value,
+                   reinterpret_cast<std::byte*>(&encodings[value + kLargestValue]));
     }
+    constexpr int64_t kChunk = 8192;
+    std::vector<int8_t> scratch;
+    ForEachRow(tensor.spec, [&](const Row& row) {
+      for (int64_t done = 0; done < row.length; done += kChunk) {
+        const int64_t count = std::min(kChunk, row.length - done);
+        const int64_t first = row.position + done * row.position_step;
+        visit(Stretch<Word>{
+            .values = source.Read(first, row.position_step, count, scratch).data(),
+            .count = count,
+            .words = reinterpret_cast<Word*>(tensor.data) + row.offset + done * row.step,
+            .step = row.step,
+            .encoding = &encodings[kLargestValue],
+            .is_dense_f32 = tensor.spec.dtype == DType::kF32 && row.step == 1});
+      }
+    });
   });
 }
 
 }  // namespace
 
 Feed FeedOf(const Case& problem, const Tensors& inputs) {
-  std::map<Role, std::vector<std::byte>> images;
+  const auto images = std::make_shared<std::map<Role, std::vector<std::byte>>>();
   for (const Role role : InputRoles(problem)) {
     const TensorSpec spec = SpecOf(problem, role);
-    std::vector<std::byte>& image = images[role];
+    std::vector<std::byte>& image = (*images)[role];
     image.assign(SpanInBytes(spec), kGapFiller);
     Store(inputs.at(role), {spec, image.data()});
   }
-  return [images = std::move(images)](Role role, const TensorView& tensor) {
-    std::ranges::copy(images.at(role), tensor.data);
+  const auto write = [images](Role role, const TensorView& tensor) {
+    std::ranges::copy(images->at(role), tensor.data);
   };
+  const auto is_intact = [images](Role role, const TensorView& tensor) {
+    return std::memcmp(images->at(role).data(), tensor.data, images->at(role).size()) == 0;
+  };
+  return {write, is_intact};
 }
 
 Feed ExactFeed(const ExactData& data) {
-  return [&data](Role role, const TensorView& tensor) {
+  const auto write = [&data](Role role, const TensorView& tensor) {
     if (HasGaps(tensor.spec)) std::fill_n(tensor.data, SpanInBytes(tensor.spec), kGapFiller);
-    WithWordOf(tensor.spec.dtype,
-               [&]<typename Word>(Word) { WriteExact<Word>(data.at(role), tensor); });
+    ForEachStretch(data.at(role), tensor, [](const auto& stretch) { Write(stretch); });
   };
+  const auto is_intact = [&data](Role role, const TensorView& tensor) {
+    bool intact = FindInGaps(kGapFiller, tensor) == nullptr;
+    ForEachStretch(data.at(role), tensor,
+                   [&](const auto& stretch) { intact = intact && IsWritten(stretch); });
+    return intact;
+  };
+  return {write, is_intact};
 }
 
 }  // namespace convcheck

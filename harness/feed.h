@@ -1,4 +1,4 @@
-// Puts a run's inputs into its buffers.
+// Puts a run's inputs into its buffers, and sees that they stay.
 #pragma once
 
 #include <functional>
@@ -7,9 +7,13 @@
 
 namespace convcheck {
 
-// Writes the whole span of one input, the same bytes each time. Gaps get all ones, which is a NaN
-// in every float type and spoils any sum that it gets into.
-using Feed = std::function<void(Role, const TensorView&)>;
+struct Feed {
+  // Writes the whole span of one input, the same bytes each time. Gaps get all ones, which is a NaN
+  // in every float type and spoils any sum that it gets into.
+  std::function<void(Role, const TensorView&)> write;
+  // Whether it still holds those bytes. No copy is made: that would double the largest cases.
+  std::function<bool(Role, const TensorView&)> is_intact;
+};
 
 Feed FeedOf(const Case& problem, const Tensors& inputs);
 

@@ -1,7 +1,6 @@
 #include "harness/guarded_run.h"
 
 #include <fmt/format.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <cstring>
@@ -109,14 +108,9 @@ class GuardedBuffers final : public Buffers {
   std::map<Role, TensorView> tensors_;
 };
 
-// A hash stands for an input, since a copy would double the memory of the largest cases.
-uint64_t HashOf(const TensorView& tensor) {
-  return XXH3_64bits(tensor.data, SpanInBytes(tensor.spec));
-}
-
 Outcome InputModified(Role role, const TensorView& tensor, const Feed& feed) {
   std::vector<std::byte> original(SpanInBytes(tensor.spec));
-  feed(role, {tensor.spec, original.data()});
+  feed.write(role, {tensor.spec, original.data()});
   const std::byte* changed = std::mismatch(original.begin(), original.end(), tensor.data).second;
   return {
       .verdict = Verdict::kInputModified,
@@ -125,18 +119,7 @@ Outcome InputModified(Role role, const TensorView& tensor, const Feed& feed) {
 }
 
 Outcome CheckGaps(Role role, const TensorView& tensor, std::byte filler) {
-  if (!HasGaps(tensor.spec)) return {};
-  const std::byte* gap = tensor.data;  // the end of what has been passed
-  const std::byte* changed = nullptr;
-  ForEachRowOfWords(tensor, [&](const auto* words, int64_t length, int64_t step) {
-    const int64_t together = step == 1 ? length : 1;
-    for (int64_t i = 0; i < length && changed == nullptr; i += together) {
-      const auto* element = reinterpret_cast<const std::byte*>(words + i * step);
-      const std::byte* other = FindOtherThan(filler, {gap, element});
-      if (other != element) changed = other;
-      gap = element + together * sizeof *words;
-    }
-  });
+  const std::byte* changed = FindInGaps(filler, tensor);
   if (changed == nullptr) return {};
   return {.verdict = Verdict::kOutOfBounds,
           .detail = fmt::format("write into a gap between the elements of {}, at byte {}",
@@ -156,9 +139,8 @@ Outcome CheckWritten(const Case& problem, Role role, const TensorView& tensor, F
                  problem, role, poisoned);
 }
 
-}  // namespace
-
-// The second run also has other poison. That matters for maxima, which ignore NaN, for gaps, and
+// Whether every tensor is whole pages, and a second run would add nothing but other guards. It also
+// has other poison. That matters for maxima, which ignore NaN, for gaps, and
 // for 8-bit outputs, which have no value to spare.
 bool OneRunMayDo(const Case& problem) {
   if (problem.fill != Fill::kExact || !HasWeights(problem) || IsInteger(problem.dtype))
@@ -170,6 +152,8 @@ bool OneRunMayDo(const Case& problem) {
   return std::ranges::all_of(InputRoles(problem), is_whole_pages) &&
          std::ranges::all_of(OutputRoles(problem), is_whole_pages);
 }
+
+}  // namespace
 
 Tensors LoadAll(const std::map<Role, TensorView>& views) {
   Tensors tensors;
@@ -205,12 +189,11 @@ Outcome CallBackend(Workbench& bench, const std::function<void()>& action) {
 RunOutput RunGuarded(const Case& problem, const Implementation& implementation, const Feed& feed,
                      FlushSide side, Workbench& bench) {
   bench.arena.Reset(side, FillerFor(side));
-  GuardedBuffers buffers(bench, OneRunMayDo(problem));
-  std::map<Role, uint64_t> hashes;
-  for (const Role role : InputRoles(problem)) {
-    const TensorView& tensor = buffers.Place(problem, role, implementation.alignment);
-    feed(role, tensor);
-    hashes[role] = HashOf(tensor);
+  const bool one_run_may_do = OneRunMayDo(problem);
+  GuardedBuffers buffers(bench, /*has_tripwires=*/one_run_may_do);
+  const std::vector<Role> inputs = InputRoles(problem);
+  for (const Role role : inputs) {
+    feed.write(role, buffers.Place(problem, role, implementation.alignment));
   }
   std::vector<Role> outputs = OutputRoles(problem);
   for (const Role role : outputs) {
@@ -227,9 +210,9 @@ RunOutput RunGuarded(const Case& problem, const Implementation& implementation, 
     run.outcome = OutOfBounds(*overrun, /*written=*/true);
   }
   const auto clean = [&] { return run.outcome.verdict == Verdict::kPass; };
-  for (const auto& [role, hash] : hashes) {
+  for (const Role role : inputs) {
     const TensorView& tensor = buffers.Tensor(role);
-    if (clean() && HashOf(tensor) != hash) run.outcome = InputModified(role, tensor, feed);
+    if (clean() && !feed.is_intact(role, tensor)) run.outcome = InputModified(role, tensor, feed);
   }
   for (const Role role : outputs) {
     const TensorView& tensor = run.outputs[role] = buffers.Tensor(role);
@@ -237,6 +220,7 @@ RunOutput RunGuarded(const Case& problem, const Implementation& implementation, 
     if (clean()) run.outcome = CheckWritten(problem, role, tensor, side);
   }
   if (!clean()) run.outputs.clear();
+  run.is_enough = one_run_may_do && bench.arena.GuardedBothSides();
   bench.clock.Lap(&TimeSplit::compare);
   return run;
 }

@@ -41,14 +41,11 @@ struct Workbench {
 struct RunOutput {
   Outcome outcome;                     // `pass` says that nothing but the values is left to check
   std::map<Role, TensorView> outputs;  // until the next run; empty unless it is `pass`
+  bool is_enough = false;  // a run on the other side would add nothing
 };
 
 RunOutput RunGuarded(const Case& problem, const Implementation& implementation, const Feed& feed,
                      FlushSide side, Workbench& bench);
-
-// Whether a second run would add nothing but the guards on the buffers' other side, and every
-// tensor is a whole number of pages.
-bool OneRunMayDo(const Case& problem);
 
 Tensors LoadAll(const std::map<Role, TensorView>& views);
 

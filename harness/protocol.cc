@@ -102,6 +102,23 @@ bool ReadAll(int socket, char* data, size_t size) {
 }  // namespace
 
 template <typename Message>
+std::string Encoded(const Message& message) {
+  std::string bytes;
+  Encode(message, bytes);
+  return bytes;
+}
+
+template <typename Message>
+bool Decode(std::string_view& bytes, Message& message) {
+  try {
+    message = Decoded<Message>(bytes);
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+template <typename Message>
 bool Send(int socket, const Message& message) {
   std::string bytes(sizeof(uint64_t), '\0');
   Encode(message, bytes);
@@ -118,21 +135,24 @@ bool Receive(int socket, Message& message) {
   if (!ReadAll(socket, reinterpret_cast<char*>(&length), sizeof length)) return false;
   try {
     std::string bytes(length, '\0');
-    if (!ReadAll(socket, bytes.data(), length)) return false;
     std::string_view in = bytes;
-    message = Decoded<Message>(in);
-    return true;
+    return ReadAll(socket, bytes.data(), length) && Decode(in, message);
   } catch (const std::exception&) {
-    return false;
+    return false;  // the length is damaged
   }
 }
 
+template std::string Encoded(const Listing&);
+template std::string Encoded(const Progress&);
+template bool Decode(std::string_view&, Greeting&);
+template bool Decode(std::string_view&, Listing&);
+template bool Decode(std::string_view&, Progress&);
 template bool Send(int, const Greeting&);
-template bool Send(int, const Request&);
+template bool Send(int, const Batch&);
 template bool Send(int, const Listing&);
 template bool Send(int, const Progress&);
 template bool Receive(int, Greeting&);
-template bool Receive(int, Request&);
+template bool Receive(int, Batch&);
 template bool Receive(int, Listing&);
 template bool Receive(int, Progress&);
 

@@ -31,7 +31,12 @@ struct Request {
   std::optional<ImplId> only;
   uint64_t skip = 0;  // implementations already dealt with
   Tensors inputs;     // for kEvaluate
+
+  bool operator==(const Request&) const = default;
 };
+
+// The parent sends requests in batches, and has taken all answers before it sends the next.
+using Batch = std::vector<Request>;
 
 // A request gets a Listing and then, unless it was kList, one Progress for each implementation, up
 // to the first that ends the worker.
@@ -44,6 +49,13 @@ struct Progress {
   Result result;
   bool ends_worker = false;  // its memory may be damaged
 };
+
+template <typename Message>
+std::string Encoded(const Message& message);
+
+// Takes the first message off `bytes`. False if it is damaged.
+template <typename Message>
+bool Decode(std::string_view& bytes, Message& message);
 
 // These return false if the other end is gone.
 template <typename Message>

@@ -1,6 +1,7 @@
 #include "harness/rows.h"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 
 #include "core/checked.h"
@@ -46,6 +47,32 @@ void ForEachRow(const TensorSpec& spec, const std::function<void(const Row&)>& v
 
 bool HasGaps(const TensorSpec& spec) {
   return SpanInElements(spec.shape, spec.strides) != CheckedProduct(spec.shape);
+}
+
+const std::byte* FindOtherThan(std::byte filler, std::span<const std::byte> bytes) {
+  // Bytes that equal their successors are all alike, and memcmp is vectorised.
+  const bool uniform =
+      bytes.empty() ||
+      (bytes[0] == filler && std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);
+  if (uniform) return bytes.data() + bytes.size();
+  return &*std::ranges::find_if(bytes, [&](std::byte byte) { return byte != filler; });
+}
+
+const std::byte* FindInGaps(std::byte filler, const TensorView& tensor) {
+  if (!HasGaps(tensor.spec)) return nullptr;
+  const int64_t size = SizeOf(tensor.spec.dtype);
+  const std::byte* gap = tensor.data;  // the end of what has been passed
+  const std::byte* found = nullptr;
+  ForEachRow(tensor.spec, [&](const Row& row) {
+    const int64_t together = row.step == 1 ? row.length : 1;
+    for (int64_t i = 0; i < row.length && found == nullptr; i += together) {
+      const std::byte* element = tensor.data + (row.offset + i * row.step) * size;
+      const std::byte* other = FindOtherThan(filler, {gap, element});
+      if (other != element) found = other;
+      gap = element + together * size;
+    }
+  });
+  return found;
 }
 
 }  // namespace convcheck

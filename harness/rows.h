@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "core/tensor.h"
 
@@ -19,6 +20,12 @@ struct Row {
 void ForEachRow(const TensorSpec& spec, const std::function<void(const Row&)>& visit);
 
 bool HasGaps(const TensorSpec& spec);
+
+// The first byte that is not `filler`, or the end.
+const std::byte* FindOtherThan(std::byte filler, std::span<const std::byte> bytes);
+
+// The first byte between the tensor's elements that is not `filler`, or null.
+const std::byte* FindInGaps(std::byte filler, const TensorView& tensor);
 
 // Calls visit(a zero of the unsigned type that is as wide as `dtype`).
 template <typename Visitor>

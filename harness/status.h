@@ -1,4 +1,4 @@
-// A page that a worker shares with its parent. It costs no system call to update, and it is still
+// Memory that a worker shares with its parent. It costs no system call to update, and it is still
 // there when the worker has crashed or hangs.
 #pragma once
 
@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "core/case.h"
+#include "harness/outbox.h"
 
 namespace convcheck {
 
@@ -35,6 +36,8 @@ struct WorkerStatus {
   ShortText fault_buffer;  // empty unless the address is in a guard
   int64_t fault_buffer_bytes = 0;
   int64_t fault_distance = 0;
+
+  Outbox outbox;
 };
 
 // Marks the time in which the backend has control.

@@ -128,7 +128,7 @@ void Trial::Judge(const Implementation& implementation, Result& result) {
   for (const Step& step : Schedule(problem_.fill, numerics.deterministic)) {
     bench_.status->fill = step.fill;
     Data& data = DataFor(step.fill, numerics);
-    auto [outcome, views] = RunGuarded(problem_, implementation, data.feed, step.side, bench_);
+    auto [outcome, views, is_enough] = RunGuarded(problem_, implementation, data.feed, step.side, bench_);
     if (outcome.verdict == Verdict::kPass) {
       if (const std::optional<Outcome> settled = JudgeByChecksum(data, numerics, views)) {
         outcome = *settled;
@@ -154,7 +154,7 @@ void Trial::Judge(const Implementation& implementation, Result& result) {
         (outcome.verdict == Verdict::kPass && step.fill != Fill::kSpecial)) {
       result.outcome = outcome;
     }
-    if (bench_.arena.GuardedBothSides() && OneRunMayDo(problem_)) break;
+    if (is_enough) break;
   }
   result.outcome.error_over_bound = worst;
 }

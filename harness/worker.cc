@@ -93,8 +93,16 @@ bool MayHaveDamagedMemory(Verdict verdict) {
          verdict == Verdict::kError || verdict == Verdict::kCrash || verdict == Verdict::kHang;
 }
 
+// Returns false if the parent is gone.
+template <typename Message>
+bool Answer(const Message& message, bool wakes_parent, Outbox& outbox) {
+  if (wakes_parent) outbox.Close();
+  return (!wakes_parent && outbox.Leave(Encoded(message))) || Send(kWorkerSocket, message);
+}
+
 // Returns false when the worker must end.
-bool Serve(const Request& request, const BackendSpec& spec, Backend& backend, Workbench& bench) {
+bool Serve(const Request& request, bool ends_batch, const BackendSpec& spec, Backend& backend,
+           Workbench& bench) {
   const Case problem = ParseCase(request.problem);
   std::vector<Implementation> implementations;
   bench.status->fill = Fill::kAll;
@@ -111,19 +119,22 @@ bool Serve(const Request& request, const BackendSpec& spec, Backend& backend, Wo
     listing.implementations.push_back(
         {.impl = {each.name, each.variant}, .numerics = each.numerics});
   }
-  if (!Send(kWorkerSocket, listing)) return false;
-  if (request.kind == Request::Kind::kList) return true;
+  Outbox& outbox = bench.status->outbox;
+  const bool runs = request.kind != Request::Kind::kList && request.skip < implementations.size();
+  if (!Answer(listing, (ends_batch && !runs) || IsFinding(listing.refusal.verdict), outbox)) {
+    return false;
+  }
+  if (!runs) return true;
 
   Trial trial(problem, bench);
   const bool evaluates = request.kind == Request::Kind::kEvaluate;
-  const Feed given = evaluates ? FeedOf(problem, request.inputs) : nullptr;
+  const Feed given = evaluates ? FeedOf(problem, request.inputs) : Feed{};
   for (size_t i = request.skip; i < implementations.size(); ++i) {
     Progress progress{.result = listing.implementations[i]};
     if (evaluates) {
-      auto [outcome, outputs] =
-          RunGuarded(problem, implementations[i], given, FlushSide::kEnd, bench);
-      progress.result.outcome = outcome;
-      progress.result.outputs = LoadAll(outputs);
+      const RunOutput run = RunGuarded(problem, implementations[i], given, FlushSide::kEnd, bench);
+      progress.result.outcome = run.outcome;
+      progress.result.outputs = LoadAll(run.outputs);
     } else {
       trial.Judge(implementations[i], progress.result);
     }
@@ -133,7 +144,10 @@ bool Serve(const Request& request, const BackendSpec& spec, Backend& backend, Wo
     bench.clock.Lap(&TimeSplit::library);
     progress.result.seconds = bench.clock.Take();
     std::fflush(stdout);
-    if (!Send(kWorkerSocket, progress) || progress.ends_worker) _exit(0);
+    // A faulty kernel cannot overwrite what is in the socket, so findings go there.
+    const bool wakes_parent = (ends_batch && i + 1 == implementations.size()) || evaluates ||
+                              IsFinding(progress.result.outcome.verdict);
+    if (!Answer(progress, wakes_parent, outbox) || progress.ends_worker) _exit(0);
   }
   return true;
 }
@@ -162,8 +176,10 @@ void ServeIfWorker(int argc, const char* const* argv, BackendFactory make_backen
     greeting = {.kind = Greeting::Kind::kUnavailable, .complaint = error.what()};
   }
   bool serving = Send(kWorkerSocket, greeting) && greeting.kind == Greeting::Kind::kReady;
-  for (Request request; serving && Receive(kWorkerSocket, request);) {
-    serving = Serve(request, spec, *backend, bench);
+  for (Batch batch; serving && Receive(kWorkerSocket, batch);) {
+    serving = std::ranges::all_of(batch, [&](const Request& request) {
+      return Serve(request, /*ends_batch=*/&request == &batch.back(), spec, *backend, bench);
+    });
   }
   _exit(0);
 }

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -10,12 +9,13 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <fstream>
 #include <system_error>
+#include <utility>
 
 #include "harness/fork_server.h"
 #include "harness/guarded_run.h"
 #include "harness/interrupt.h"
+#include "harness/stall_clock.h"
 
 namespace convcheck {
 namespace {
@@ -57,14 +57,6 @@ pid_t Spawn(std::vector<std::string> arguments, int socket, int status) {
       posix_spawn(&pid, "/proc/self/exe", &actions, &attributes, argv.data(), environ);
   if (error != 0) CannotStart(error);
   return pid;
-}
-
-// Of the process's main thread, since it started. 0 where the kernel does not keep count.
-double SecondsWaitedToRun(pid_t pid) {
-  double running = 0;
-  double waiting = 0;
-  std::ifstream(fmt::format("/proc/{}/schedstat", pid)) >> running >> waiting;
-  return waiting * 1e-9;
 }
 
 Outcome WithStep(Outcome outcome, const WorkerStatus& status) {
@@ -114,23 +106,26 @@ int WorkerProcess::Reap() {
   return wait_status;
 }
 
-// Counting ticks, not reading a clock, keeps a suspended machine from looking like a hang. Time
-// spent waiting for a busy processor does not count either.
-bool WorkerProcess::BecomesReadable(double seconds) {
-  constexpr int kTickMilliseconds = 25;
-  uint64_t heartbeat = 0;
-  double waited_before = 0;
-  for (double stalled = 0;
-       stalled < seconds || stalled - (SecondsWaitedToRun(pid_) - waited_before) < seconds;) {
-    ThrowIfInterrupted();
-    pollfd worker{.fd = socket_->Number(), .events = POLLIN};
-    if (poll(&worker, 1, kTickMilliseconds) > 0) return true;
+void WorkerProcess::Ask(const Batch& batch) {
+  status_->outbox.Clear();
+  bytes_read_ = 0;
+  Send(socket_->Number(), batch);
+}
+
+std::string_view WorkerProcess::Unread() const {
+  const std::string_view all = status_->outbox.Contents();
+  return all.substr(std::min(bytes_read_, all.size()));
+}
+
+bool WorkerProcess::AnswersOrEnds(double seconds) const {
+  ThrowIfInterrupted();
+  StallClock clock(pid_);
+  for (uint64_t heartbeat = 0; Unread().empty() && !clock.BecomesReadable(socket_->Number());) {
     const uint64_t now = status_->heartbeat;
-    stalled = now == heartbeat && now % 2 == 1 ? stalled + kTickMilliseconds / 1000.0 : 0;
-    if (stalled == 0) waited_before = SecondsWaitedToRun(pid_);
-    heartbeat = now;
+    if (now != std::exchange(heartbeat, now) || now % 2 == 0) clock.Restart();
+    if (clock.HasReached(seconds)) return false;
   }
-  return false;
+  return true;
 }
 
 Outcome WorkerProcess::Hang(double seconds) const {

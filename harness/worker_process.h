@@ -34,27 +34,32 @@ class WorkerProcess {
   WorkerProcess& operator=(const WorkerProcess&) = delete;
 
   // A worker that is gone shows in the next Await.
-  void Ask(const Request& request) { Send(socket_->Number(), request); }
+  void Ask(const Batch& batch);
 
   // Receives a message, or else says how the worker ended: `crash`, `out_of_bounds`, or `hang` if
   // one call into the backend took more than `seconds`. Throws Interrupted.
   template <typename Message>
   std::optional<Outcome> Await(Message& message, double seconds) {
-    if (!BecomesReadable(seconds)) return Hang(seconds);
-    if (Receive(socket_->Number(), message)) return std::nullopt;
-    return Death();
+    if (!AnswersOrEnds(seconds)) return Hang(seconds);
+    std::string_view unread = Unread();
+    const size_t size = unread.size();
+    if (!(size > 0 ? Decode(unread, message) : Receive(socket_->Number(), message))) return Death();
+    bytes_read_ += size - unread.size();
+    return std::nullopt;
   }
 
   Fill CurrentFill() const { return status_->fill; }
 
  private:
-  bool BecomesReadable(double seconds);
+  std::string_view Unread() const;
+  bool AnswersOrEnds(double seconds) const;
   Outcome Hang(double seconds) const;
   Outcome Death();
   int Reap();
 
   std::optional<Descriptor> socket_;
   std::shared_ptr<WorkerStatus> status_;
+  size_t bytes_read_ = 0;  // of the outbox
   pid_t pid_ = 0;
 };
 

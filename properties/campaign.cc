@@ -93,6 +93,10 @@ class Runner {
   }
 
   void RunBlock(uint64_t number, const Block& block, Job& job) {
+    // With several backends, their workers would all run at once.
+    if (block.foreseen.size() > 1 && campaign_.backends.size() == 1) {
+      job.pool.For(campaign_.backends.front()).Foresee(block.foreseen);
+    }
     Entry entry;
     for (int64_t offset = 0;; ++offset) {
       ThrowIfInterrupted();
@@ -201,12 +205,27 @@ class Runner {
 
 }  // namespace
 
-Blocks OneBlockEach(std::vector<Case> cases) {
-  return [cases = std::move(cases)](uint64_t number) -> std::optional<Block> {
-    if (number >= cases.size()) return std::nullopt;
-    return Block{number, [problem = cases[number]](std::span<const Observation> previous) {
-                   return previous.empty() ? std::optional(Sample{problem}) : std::nullopt;
-                 }};
+Blocks BlocksOf(const std::vector<Case>& cases, int64_t jobs) {
+  constexpr int64_t kBlocksForEachJob = 8;
+  constexpr double kMostWork = 1e8;  // a small part of a second, so that results keep coming
+  const int64_t most = std::clamp<int64_t>(std::ssize(cases) / (kBlocksForEachJob * jobs), 1, 32);
+  std::vector<Block> blocks;
+  double work = 0;
+  for (size_t position = 0; position < cases.size(); ++position) {
+    work += Work(cases[position]);
+    if (blocks.empty() || std::ssize(blocks.back().foreseen) == most || work > kMostWork) {
+      blocks.push_back({.first_position = position});
+      work = Work(cases[position]);
+    }
+    blocks.back().foreseen.push_back(cases[position]);
+  }
+  return [blocks = std::move(blocks)](uint64_t number) -> std::optional<Block> {
+    if (number >= blocks.size()) return std::nullopt;
+    Block block = blocks[number];
+    block.next = [all = block.foreseen, taken = size_t{0}](std::span<const Observation>) mutable {
+      return taken < all.size() ? std::optional(Sample{all[taken++]}) : std::nullopt;
+    };
+    return block;
   };
 }
 

@@ -18,12 +18,14 @@ struct Block {
   // The next case, or nothing at the end. `previous` is empty at first, and then holds the results
   // of the last case on every backend.
   std::function<std::optional<Sample>(std::span<const Observation> previous)> next;
+  std::vector<Case> foreseen;  // all of them, if they are known in advance
 };
 
 // The block with a number, or nothing past the last.
 using Blocks = std::function<std::optional<Block>(uint64_t number)>;
 
-Blocks OneBlockEach(std::vector<Case> cases);
+// The cases in their order. Small ones share a block, as long as that leaves enough for each job.
+Blocks BlocksOf(const std::vector<Case>& cases, int64_t jobs);
 
 struct Campaign {
   Blocks blocks;

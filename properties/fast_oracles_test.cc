@@ -134,7 +134,7 @@ TEST(LinearChecksum, SeesErrorsThatCancelInAPlainSum) {
   }
 }
 
-TEST(ExactFeed, WritesWhatTheFillHolds) {
+TEST(ExactFeed, WritesWhatTheFillHoldsAndSeesAnyChange) {
   for (const Case& problem : Convolutions(300)) {
     const FillLimits limits = LimitsFor(problem, {.weight_limits = {64, true}});
     const Feed stored = FeedOf(problem, MakeInputs(problem, Fill::kExact, limits));
@@ -142,10 +142,21 @@ TEST(ExactFeed, WritesWhatTheFillHolds) {
       const TensorSpec spec = SpecOf(problem, role);
       std::vector<std::byte> expected(SpanInBytes(spec));
       std::vector<std::byte> generated = expected;
-      stored(role, {spec, expected.data()});
-      ExactFeed(ExactDataOf(problem, limits, problem.seed % 2 == 0 ? 0 : 999))(
-          role, {spec, generated.data()});
+      const ExactData data = ExactDataOf(problem, limits, problem.seed % 2 == 0 ? 0 : 999);
+      const Feed exact = ExactFeed(data);
+      const TensorView tensor{spec, generated.data()};
+      stored.write(role, {spec, expected.data()});
+      exact.write(role, tensor);
       ASSERT_TRUE(generated == expected) << problem << ", " << Name(role);
+      ASSERT_TRUE(stored.is_intact(role, tensor) && exact.is_intact(role, tensor)) << problem;
+      // Any bit: of the first or last element, or of one between, or of a gap.
+      for (const uint64_t at : {size_t{0}, generated.size() - 1,
+                                RandomBits(problem.seed, 0) % generated.size()}) {
+        generated = expected;
+        generated[at] ^= std::byte{1} << problem.seed % 8;
+        ASSERT_FALSE(stored.is_intact(role, tensor) || exact.is_intact(role, tensor))
+            << problem << ", byte " << at << " of " << Name(role);
+      }
     }
   }
 }

@@ -87,7 +87,7 @@ ExitCode WriteReports(const std::vector<Case>& cases, const CampaignOptions& opt
   const KnownBugs bugs = std::exchange(campaign.known, {});
   campaign.jobs = 1;  // the memory limit holds for all jobs together
   campaign.investigate = false;
-  campaign.blocks = OneBlockEach(cases);
+  campaign.blocks = BlocksOf(cases, campaign.jobs);
   std::vector<Observation> results;
   campaign.on_results = [&](std::span<const Observation> more) {
     results.insert(results.end(), more.begin(), more.end());
