@@ -28,6 +28,7 @@ cc_library(
         "numerics.h",
         "random.h",
         "tensor.h",
+        "transform_factors.h",
         "verdict.h",
     ],
     deps = [

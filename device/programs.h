@@ -11,6 +11,9 @@ struct Finished {
   bool succeeded = false;
   std::string output;
   std::string errors;  // its standard error, or why it could not start or was ended
+
+  // As much as an error message should quote.
+  std::string_view FirstErrors() const { return std::string_view(errors).substr(0, 6000); }
 };
 
 // No shell is involved. A name without a slash is looked up on PATH.

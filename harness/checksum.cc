@@ -131,7 +131,8 @@ Residues Project(const Operand& operand, int64_t first, int64_t count) {
 
 // Several planes at a time keep a sum in registers, as long as they stay in the cache.
 int64_t PlanesAtOnce(int64_t plane) {
-  return std::max(2 * kChunkElements / plane, std::clamp<int64_t>(32 * kChunkElements / plane, 1, 16));
+  return std::max(2 * kChunkElements / plane,
+                  std::clamp<int64_t>(32 * kChunkElements / plane, 1, 16));
 }
 
 Wide Dot(int64_t count, const int64_t* a, int64_t a_step, const int64_t* b, int64_t b_step) {

@@ -41,7 +41,7 @@ struct Workbench {
 struct RunOutput {
   Outcome outcome;                     // `pass` says that nothing but the values is left to check
   std::map<Role, TensorView> outputs;  // until the next run; empty unless it is `pass`
-  bool is_enough = false;  // a run on the other side would add nothing
+  bool is_enough = false;              // a run on the other side would add nothing
 };
 
 RunOutput RunGuarded(const Case& problem, const Implementation& implementation, const Feed& feed,

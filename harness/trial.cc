@@ -128,7 +128,8 @@ void Trial::Judge(const Implementation& implementation, Result& result) {
   for (const Step& step : Schedule(problem_.fill, numerics.deterministic)) {
     bench_.status->fill = step.fill;
     Data& data = DataFor(step.fill, numerics);
-    auto [outcome, views, is_enough] = RunGuarded(problem_, implementation, data.feed, step.side, bench_);
+    auto [outcome, views, is_enough] =
+        RunGuarded(problem_, implementation, data.feed, step.side, bench_);
     if (outcome.verdict == Verdict::kPass) {
       if (const std::optional<Outcome> settled = JudgeByChecksum(data, numerics, views)) {
         outcome = *settled;

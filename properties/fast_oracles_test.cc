@@ -150,8 +150,8 @@ TEST(ExactFeed, WritesWhatTheFillHoldsAndSeesAnyChange) {
       ASSERT_TRUE(generated == expected) << problem << ", " << Name(role);
       ASSERT_TRUE(stored.is_intact(role, tensor) && exact.is_intact(role, tensor)) << problem;
       // Any bit: of the first or last element, or of one between, or of a gap.
-      for (const uint64_t at : {size_t{0}, generated.size() - 1,
-                                RandomBits(problem.seed, 0) % generated.size()}) {
+      for (const uint64_t at :
+           {size_t{0}, generated.size() - 1, RandomBits(problem.seed, 0) % generated.size()}) {
         generated = expected;
         generated[at] ^= std::byte{1} << problem.seed % 8;
         ASSERT_FALSE(stored.is_intact(role, tensor) || exact.is_intact(role, tensor))

@@ -1,5 +1,6 @@
 #include "properties/generator.h"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -118,6 +119,11 @@ TEST(Generator, DependsOnSeedAndIndexAlone) {
 
 TEST(Generator, RefusesAnEmptyDomain) {
   EXPECT_THROW(Draw({.ops = {Op::kLrn}, .dtypes = {DType::kS8}}, 1, 0), InputError);
+}
+
+TEST(Shrinking, CanKeepAWindowSquare) {
+  EXPECT_THAT(SimplerCases(ParseCase("conv n=1 c=1 k=1 in=5x7 kernel=5 stride=2x1")),
+              testing::Contains(ParseCase("conv n=1 c=1 k=1 in=3x5 kernel=3 stride=2x1")));
 }
 
 TEST(Shrinking, StaysValidAndEndsAtThePlainestCase) {

@@ -115,6 +115,22 @@ void AddAxisChanges(const Case& problem, size_t index, std::vector<Change>& chan
   }
 }
 
+// Many kernels take only square windows, so that a change of one axis alone hides the fault.
+void AddSquareChanges(const Case& problem, std::vector<Change>& changes) {
+  if (!HasWindow(problem) || problem.global || problem.axes.size() < 2) return;
+  for (const auto field : {&Axis::kernel, &Axis::stride, &Axis::dilation, &Axis::pad}) {
+    const Dims values = PerAxis(problem, field);
+    if (std::ranges::min(values) != std::ranges::max(values)) continue;
+    for (const int64_t value : ValuesBelow({.value = values[0], .plainest = Axis{}.*field})) {
+      changes.emplace_back([=](Case& to) {
+        for (size_t index = 0; index < to.axes.size(); ++index) {
+          to = WithWindowField(to, index, field, value);
+        }
+      });
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Case> SimplerCases(const Case& problem) {
@@ -127,6 +143,7 @@ std::vector<Case> SimplerCases(const Case& problem) {
   }
   for (size_t index = 0; index < problem.axes.size(); ++index)
     AddAxisChanges(problem, index, changes);
+  AddSquareChanges(problem, changes);
 
   std::vector<Case> simpler;
   const auto complexity = Complexity(problem);

@@ -8,7 +8,6 @@
 #include "core/tensor.h"
 
 namespace convcheck {
-namespace {
 
 // Changes one field of a window, and keeps the number of windows and the input that they leave
 // over.
@@ -34,6 +33,8 @@ Case WithWindowField(Case problem, size_t index, int64_t Axis::* field, int64_t 
                                      KernelExtent(axis) + leftover - axis.pad - axis.pad_end);
   return problem;
 }
+
+namespace {
 
 void AddAxisKnobs(const Case& problem, size_t index, std::vector<Knob>& knobs) {
   constexpr std::array kFromInnermost = {" (width)", " (height)", " (depth)"};

@@ -22,6 +22,9 @@ struct Knob {
 
 std::vector<Knob> KnobsOf(const Case& problem);
 
+// The change that a knob of the window makes, on one axis.
+Case WithWindowField(Case problem, size_t index, int64_t Axis::* field, int64_t value);
+
 // The canonical form of `changed` if it is valid. Explicit strides are refitted to its shapes, with
 // the gaps that they had in `original`.
 std::optional<Case> Tidied(const Case& original, Case changed);

@@ -49,6 +49,7 @@ cc_binary(
         "//tools/formats:testdata/small-500.txt",
     ],
     deps = [
+        "//device:programs",
         "//device:registry",
         "//golden:files",
         "//harness",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/transform_factors.h"
 #include "device/gpu/library_backend.h"
 #include "device/gpu/library_problem.h"
 
@@ -226,7 +227,7 @@ Numerics NumericsOf(const Case& problem, const Notes& notes) {
   if (down_converts && problem.dtype == DType::kF32) numerics.accumulator = DType::kF16;
   if (notes[CUDNN_NUMERICAL_NOTE_WINOGRAD] || notes[CUDNN_NUMERICAL_NOTE_FFT]) {
     const bool small = notes[CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_4x4];
-    gpu::DeclareTransform(problem, small ? gpu::kSmallTileFactor : gpu::kLargeTileFactor, numerics);
+    gpu::DeclareTransform(problem, small ? kSmallTileFactor : kLargeTileFactor, numerics);
   }
   gpu::DeclareBias(problem, numerics);
   return numerics;

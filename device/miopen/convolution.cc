@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/checked.h"
+#include "core/transform_factors.h"
 #include "device/gpu/library_problem.h"
 #include "device/miopen/routines.h"
 
@@ -164,7 +165,7 @@ Numerics NumericsOf(const Case& problem, miopenConvAlgorithm_t algorithm, bool d
   const bool gradient = gpu::ConvolutionRolesOf(problem).dir != Direction::kForward;
   if (!deterministic || (gemm && gradient)) numerics.accumulator = problem.dtype;
   if (algorithm == miopenConvolutionAlgoWinograd || algorithm == miopenConvolutionAlgoFFT) {
-    gpu::DeclareTransform(problem, gpu::kLargeTileFactor, numerics);
+    gpu::DeclareTransform(problem, kLargeTileFactor, numerics);
   }
   gpu::DeclareBias(problem, numerics);
   return numerics;

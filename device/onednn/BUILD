@@ -22,8 +22,16 @@ cc_library(
     ],
     hdrs = ["onednn_backend.h"],
     deps = [
+        ":library_order",
         "//core",
         "//device:dynamic_library",
         "@conda//:onednn_headers",
     ],
+)
+
+cc_library(
+    name = "library_order",
+    srcs = ["library_order.cc"],
+    hdrs = ["library_order.h"],
+    deps = ["//core"],
 )

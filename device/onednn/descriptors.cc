@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/checked.h"
+#include "device/onednn/library_order.h"
 
 namespace convcheck::onednn {
 namespace {
@@ -13,23 +14,6 @@ dnnl_data_type_t DataType(DType dtype) {
   constexpr std::array kTypes = {dnnl_f32, dnnl_f64, dnnl_f16, dnnl_bf16,
                                  dnnl_s8,  dnnl_u8,  dnnl_s32};
   return kTypes.at(static_cast<size_t>(dtype));
-}
-
-// oneDNN's weights are ([groups,] output channels, input channels, kernel), per group.
-TensorSpec InLibraryOrder(const Case& problem, Role role) {
-  TensorSpec spec = SpecOf(problem, role);
-  if (role != Role::kW && role != Role::kDw) return spec;
-  spec.shape[0] /= problem.groups;
-  const int64_t group_stride = spec.shape[0] * spec.strides[0];
-  if (problem.op == Op::kDeconv) {
-    std::swap(spec.shape[0], spec.shape[1]);
-    std::swap(spec.strides[0], spec.strides[1]);
-  }
-  if (problem.groups > 1) {
-    spec.shape.insert(spec.shape.begin(), problem.groups);
-    spec.strides.insert(spec.strides.begin(), group_stride);
-  }
-  return spec;
 }
 
 template <typename T>

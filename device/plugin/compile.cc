@@ -27,7 +27,6 @@ using Words = std::vector<std::string>;
 
 constexpr std::array kVendorHeaders = {"cuda_runtime.h",    "cuda_fp16.h",    "cuda_bf16.h",
                                        "hip/hip_runtime.h", "hip/hip_fp16.h", "hip/hip_bf16.h"};
-constexpr size_t kLongestLog = 6000;
 
 std::string Read(const fs::path& path) {
   return (std::ostringstream() << std::ifstream(path).rdbuf()).str();
@@ -58,7 +57,7 @@ std::string Compile(const BackendSpec& spec, Words command) {
   const Finished compiler = RunProgram(command);
   if (compiler.succeeded) return compiler.output;
   throw InputError(fmt::format("file={}: it does not compile for {}:\n{}", spec.options.at("file"),
-                               spec.name, compiler.errors.substr(0, kLongestLog)));
+                               spec.name, compiler.FirstErrors()));
 }
 
 // Tells this worker's command from every other, past or present: a process's number and the time

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "core/error.h"
+#include "core/transform_factors.h"
 #include "device/kernels/planner.h"
 #include "device/kernels/simt_backend.h"
 #include "device/npu/npu_backend.h"
@@ -12,9 +13,6 @@
 
 namespace convcheck::faults {
 namespace {
-
-// As for the Winograd kernels of vendors.
-constexpr double kTransformFactor = 256;
 
 // Memory as a test usually has it: fresh zeros, with neighbours that nobody checks.
 class UnguardedBuffers final : public Buffers {
@@ -46,7 +44,7 @@ using Kernels = std::vector<Implementation>;
 Kernels Plant(const Scene& scene, void (*edit)(const Scene&, ConvSetup&)) {
   ConvSetup setup = ConvSetupOf(scene, scene.threads);
   if (edit != nullptr) edit(scene, setup);
-  const Numerics numerics{.transform_factor = setup.uses_winograd ? kTransformFactor : 0};
+  const Numerics numerics{.transform_factor = setup.uses_winograd ? kLargeTileFactor : 0};
   return {{.name = "blocked", .numerics = numerics, .run = [=](Buffers& buffers) {
              Convolve(scene, setup, buffers);
            }}};

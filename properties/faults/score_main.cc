@@ -42,6 +42,7 @@ bool ScoreFaults(std::string_view title, std::span<const Planted> faults, const 
   double total = 0;
   for (const Planted& planted : faults) {
     if (!options.Takes(planted)) continue;
+    const int64_t witness_size = SizeOfCase(ParseCase(planted.witness));
     Dims cases;
     Dims sizes;
     std::vector<double> seconds;
@@ -52,12 +53,14 @@ bool ScoreFaults(std::string_view title, std::span<const Planted> faults, const 
       total += seconds.emplace_back(hunt.seconds);
       if (!hunt.finding) continue;
       const Case& minimal = hunt.finding->minimal.problem;
-      if (sizes.emplace_back(SizeOfCase(minimal)) < SizeOfCase(ParseCase(planted.witness))) {
-        fmt::print(stderr, "{} has a smaller witness: {}\n", planted.name, ToString(minimal));
+      const int64_t size = sizes.emplace_back(SizeOfCase(minimal));
+      if (size < witness_size || size > 2 * witness_size) {
+        fmt::print(stderr, "{} shrank to {}, beside a witness of {}: {}\n", planted.name, size,
+                   witness_size, ToString(minimal));
       }
     }
     found_all = found_all && sizes.size() == kSeeds;
-    int64_t smallest = SizeOfCase(ParseCase(planted.witness));
+    int64_t smallest = witness_size;
     for (const int64_t size : sizes) smallest = std::min(smallest, size);
     const char* usual = options.is_brief                           ? ""
                         : UsualPracticeFails(planted, kUsualCases) ? "found"

@@ -34,6 +34,7 @@ cc_library(
         ":templates",
         "//core",
         "//device/onednn",
+        "//device/onednn:library_order",
         "//harness",
         "@conda//:absl_strings",
         "@conda//:fmt",

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/case_text.h"
+#include "device/onednn/library_order.h"
 #include "tools/export/template.h"
 #include "tools/export/writers.h"
 
@@ -50,7 +51,8 @@ std::string ActivationTag(const Case& problem, Role role) {
 
 std::string WeightsTag(const Case& problem) {
   if (!problem.w.layout) return "any";
-  const std::string letters = std::string("abcdef").substr(0, OnednnWeights(problem).shape.size());
+  const std::string letters =
+      std::string("abcdef").substr(0, onednn::InLibraryOrder(problem, Role::kW).shape.size());
   const size_t first = problem.groups > 1 ? 1 : 0;
   std::string tag = letters;
   if (problem.op == Op::kDeconv) std::swap(tag[first], tag[first + 1]);
@@ -79,10 +81,10 @@ std::string ConvolutionFlags(const Case& problem) {
   if (problem.bias && !implied) text += fmt::format(" --bia-dt={}", Name(bias));
   text += fmt::format(" --stag={} --wtag={} --dtag={}", ActivationTag(problem, Role::kX),
                       WeightsTag(problem), ActivationTag(problem, Role::kY));
-  const std::string strides =
-      fmt::format("{}:{}:{}", ToString(problem.x.strides),
-                  problem.w.strides.empty() ? "" : ToString(OnednnWeights(problem).strides),
-                  ToString(problem.y.strides));
+  const std::string strides = fmt::format(
+      "{}:{}:{}", ToString(problem.x.strides),
+      problem.w.strides.empty() ? "" : ToString(onednn::InLibraryOrder(problem, Role::kW).strides),
+      ToString(problem.y.strides));
   if (strides != "::") text += " --strides=" + strides;
   Require(strides == "::" || problem.op == Op::kConv, "only its conv driver takes strides");
   return text + (problem.math == MathMode::kTf32 ? " --attr-fpmath=tf32" : "");

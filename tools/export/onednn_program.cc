@@ -5,6 +5,7 @@
 
 #include "core/case_text.h"
 #include "device/onednn/declared_numerics.h"
+#include "device/onednn/library_order.h"
 #include "tools/export/self_check.h"
 #include "tools/export/writers.h"
 
@@ -56,7 +57,7 @@ std::string Arguments(const Case& problem) {
 
 void DescribeConvolution(const Case& problem, Blanks& blanks) {
   auto& values = blanks.values;
-  const TensorSpec weights = OnednnWeights(problem);
+  const TensorSpec weights = onednn::InLibraryOrder(problem, Role::kW);
   values["library_w_shape"] = "{" + List(weights.shape) + "}";
   values["library_w_strides"] = "{" + List(weights.strides) + "}";
   values["primitive"] = problem.op == Op::kDeconv ? "deconvolution" : "convolution";

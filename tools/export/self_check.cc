@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/case_text.h"
+#include "core/transform_factors.h"
 #include "harness/check_limits.h"
 #include "harness/fill.h"
 #include "harness/reduction.h"
@@ -17,7 +18,6 @@ namespace {
 
 constexpr int64_t kFewLiterals = 256;
 constexpr int64_t kMostLiterals = 4096;
-constexpr double kTransformFactor = 256;
 
 bool IsMaxPool(const Case& problem) {
   return problem.op == Op::kPool && problem.pool_mode == PoolMode::kMax;
@@ -105,7 +105,7 @@ void SetBound(const Case& problem, const Numerics& numerics, double terms, Blank
   values["out_lowest"] = Real(out.lowest);
   values["out_highest"] = Real(out.highest);
   values["transform_error"] =
-      Bound(kTransformFactor * std::max(sums.unit_roundoff, numerics.operand_roundoff / 16) +
+      Bound(kLargeTileFactor * std::max(sums.unit_roundoff, numerics.operand_roundoff / 16) +
             16 * Traits(problem.dtype).unit_roundoff + relative);
   values["narrow_error"] = Bound(Growth(terms, out.unit_roundoff));
   values["amplitude"] = std::to_string(Amplitude(problem, terms, out));

@@ -95,19 +95,4 @@ bool HasOffsets(const Case& problem) {
   return problem.x.offset != 0 || problem.w.offset != 0 || problem.y.offset != 0;
 }
 
-TensorSpec OnednnWeights(const Case& problem) {
-  TensorSpec spec = SpecOf(problem, Role::kW);
-  spec.shape[0] /= problem.groups;
-  const int64_t group_stride = spec.shape[0] * spec.strides[0];
-  if (problem.op == Op::kDeconv) {
-    std::swap(spec.shape[0], spec.shape[1]);
-    std::swap(spec.strides[0], spec.strides[1]);
-  }
-  if (problem.groups > 1) {
-    spec.shape.insert(spec.shape.begin(), problem.groups);
-    spec.strides.insert(spec.strides.begin(), group_stride);
-  }
-  return spec;
-}
-
 }  // namespace convcheck::exporting

@@ -48,7 +48,4 @@ std::optional<Layout> DenseLayoutOf(const Case& problem, Role role);
 
 bool HasOffsets(const Case& problem);
 
-// The weights in oneDNN's axes: [groups,] output channels, input channels, kernel.
-TensorSpec OnednnWeights(const Case& problem);
-
 }  // namespace convcheck::exporting

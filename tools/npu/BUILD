@@ -21,6 +21,7 @@ cc_library(
         "//simulator/npu",
         "//tools/cli:command",
         "//tools/formats:read",
+        "//tools/report",
         "@conda//:absl_strings",
         "@conda//:fmt",
         "@conda//:json",

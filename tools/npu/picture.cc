@@ -1,17 +1,22 @@
 // A simulation as a picture: the tiles over one plane of each tensor, and the buffers' occupancy.
 
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
+
+#include <utility>
 
 #include "core/case_text.h"
 #include "simulator/npu/staging.h"
 #include "tools/npu/simulation.h"
+#include "tools/report/svg.h"
 
 namespace convcheck {
 namespace {
 
 using npu::Piece;
 using npu::Range;
+using svg::FilledBox;
+using svg::kRed;
+using svg::Label;
 
 constexpr double kWidth = 1020;
 constexpr double kMargin = 20;
@@ -23,23 +28,11 @@ constexpr double kBarPitch = 30;
 constexpr int64_t kMaxDrawnTiles = 600;
 constexpr int64_t kDrawnSlabs = 3;
 constexpr std::string_view kGrey = "#eeeeee";
-constexpr std::string_view kRed = "#c62828";
 
 std::string_view Colour(int64_t index) {
   constexpr std::array<std::string_view, 6> kColours = {"#56b4e9", "#e69f00", "#52c29b",
                                                         "#cc9fc7", "#e3d84f", "#9aa7d8"};
   return kColours[index % std::ssize(kColours)];
-}
-
-std::string Label(double x, double y, std::string_view text, std::string_view style = "") {
-  return fmt::format("<text x='{:.1f}' y='{:.1f}' {}>{}</text>\n", x, y, style,
-                     absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}}));
-}
-
-std::string Box(double x, double y, double width, double height, std::string_view fill,
-                std::string_view style = "") {
-  return fmt::format("<rect x='{:.2f}' y='{:.2f}' width='{:.2f}' height='{:.2f}' fill='{}' {}/>\n",
-                     x, y, width, height, fill, style);
 }
 
 double Scaled(int64_t part, int64_t whole, double length) {
@@ -53,7 +46,7 @@ class Panel {
       : left_(kMargin + position * (kPanelWidth + 25)), rows_(rows), columns_(columns) {
     svg_ = Label(left_, kPanelTop - 8, fmt::format("{}, {} x {}", title, rows, columns),
                  "font-weight='bold'") +
-           Box(left_, kPanelTop, kPanelWidth, kPanelHeight, kGrey);
+           FilledBox(left_, kPanelTop, kPanelWidth, kPanelHeight, kGrey);
   }
 
   void Cover(const Range& rows, const Range& columns, std::string_view fill,
@@ -63,7 +56,7 @@ class Panel {
     const double y = kPanelTop + Scaled(rows.begin, rows_, kPanelHeight);
     const double width = Scaled(columns.Size(), columns_, kPanelWidth);
     const double height = Scaled(rows.Size(), rows_, kPanelHeight);
-    svg_ += Box(x, y, width, height, fill, style);
+    svg_ += FilledBox(x, y, width, height, fill, style);
     if (label.empty() || width < 20 || height < 14) return;
     svg_ += Label(x + width / 2, y + height / 2 + 4, label, "text-anchor='middle'");
   }
@@ -83,7 +76,8 @@ class Panel {
   }
 
   std::string Finish(std::string_view caption) const {
-    return svg_ + Box(left_, kPanelTop, kPanelWidth, kPanelHeight, "none", "stroke='#555555'") +
+    return svg_ +
+           FilledBox(left_, kPanelTop, kPanelWidth, kPanelHeight, "none", "stroke='#555555'") +
            Label(left_, kPanelTop + kPanelHeight + 17, caption);
   }
 
@@ -183,23 +177,24 @@ std::string Bar(const Simulation& simulation, npu::Buffer buffer, double top) {
     return Scaled(bytes, std::max(capacity, reserved), kLength);
   };
   std::string svg =
-      Label(kMargin, top + 13, Name(buffer)) + Box(kLeft, top, kLength, kHeight, kGrey);
+      Label(kMargin, top + 13, Name(buffer)) + FilledBox(kLeft, top, kLength, kHeight, kGrey);
   for (const npu::Slot slot : AllValues<npu::Slot>()) {
     const npu::Reservation& reservation = simulation.allocation.slots[slot];
     for (int64_t copy = 0; reservation.at.buffer == buffer && copy < reservation.copies; ++copy) {
       const double x = kLeft + length(reservation.CopyAt(copy).offset);
-      svg += Box(x, top, length(reservation.bytes), kHeight, Colour(static_cast<int64_t>(slot)),
-                 "stroke='white' stroke-width='0.5'");
+      svg += FilledBox(x, top, length(reservation.bytes), kHeight,
+                       Colour(static_cast<int64_t>(slot)), "stroke='white' stroke-width='0.5'");
       if (length(reservation.bytes) > 50) svg += Label(x + 4, top + 13, Name(slot));
     }
   }
   std::string figures = fmt::format("{} of {} bytes", reserved, capacity);
   if (simulation.usage) {
-    svg += Box(kLeft, top + kHeight + 1, length(simulation.usage->touched[buffer]), 3, "#333333");
+    svg += FilledBox(kLeft, top + kHeight + 1, length(simulation.usage->touched[buffer]), 3,
+                     "#333333");
     figures += fmt::format(", {} touched", simulation.usage->touched[buffer]);
   }
   if (reserved <= capacity) return svg + Label(kLeft + kLength + 15, top + 13, figures);
-  return svg + Box(kLeft + length(capacity) - 1, top - 3, 2, kHeight + 6, kRed) +
+  return svg + FilledBox(kLeft + length(capacity) - 1, top - 3, 2, kHeight + 6, kRed) +
          Label(kLeft + kLength + 15, top + 13,
                fmt::format("{}: {} over", figures, reserved - capacity),
                fmt::format("fill='{}'", kRed));
@@ -235,7 +230,7 @@ std::string ToSvg(const Simulation& simulation) {
   return fmt::format(
       "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}' "
       "shape-rendering='crispEdges' font-family='sans-serif' font-size='12'>\n{2}{3}</svg>\n",
-      kWidth, top + 10, Box(0, 0, kWidth, top + 10, "white"), svg);
+      kWidth, top + 10, FilledBox(0, 0, kWidth, top + 10, "white"), svg);
 }
 
 }  // namespace convcheck

@@ -18,6 +18,7 @@ cc_library(
         "html_page.h",
         "json_lines.h",
         "junit.h",
+        "svg.h",
         "text.h",
     ],
     deps = [

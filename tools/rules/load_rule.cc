@@ -23,7 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kLargestSource = int64_t{1} << 20;
-constexpr size_t kLongestLog = 6000;
 
 // Removed with its last owner.
 std::shared_ptr<const fs::path> ScratchFolder() {
@@ -57,13 +56,12 @@ Rule RuleInSource(const fs::path& source, const Limits& limits) {
   // A copy, since compilers read only UTF-8.
   ReplaceFile(*scratch / "source" / source.filename(), ReadText(source, kLargestSource));
   if (const Finished plain = Compile(source, *scratch, /*is_wide=*/false); !plain.succeeded) {
-    throw InputError(fmt::format("{} does not compile:\n{}", source.string(),
-                                 plain.errors.substr(0, kLongestLog)));
+    throw InputError(fmt::format("{} does not compile:\n{}", source.string(), plain.FirstErrors()));
   }
   const Finished wide = Compile(source, *scratch, /*is_wide=*/true);
   if (!wide.succeeded) {
     fmt::print(stderr, "warning: overflow is not checked: with 64-bit integers {} gives\n{}\n",
-               source.string(), wide.errors.substr(0, kLongestLog));
+               source.string(), wide.FirstErrors());
   }
   const auto kept = [&](const char* file) -> RuleSource {
     return [scratch, load = RuleInLibrary(*scratch / file)] { return load(); };

@@ -4,11 +4,15 @@
 
 #include <algorithm>
 
-#include "tools/report/html_page.h"
+#include "tools/report/svg.h"
 #include "tools/rules/report.h"
 
 namespace convcheck::dispatch {
 namespace {
+
+using svg::Box;
+using svg::kRed;
+using svg::Label;
 
 constexpr double kWidth = 900;
 constexpr double kLeft = 90;
@@ -17,17 +21,6 @@ constexpr double kRowPitch = 38;
 constexpr double kBand = 15;
 constexpr double kLine = 18;
 constexpr size_t kCharactersInLine = 125;
-constexpr std::string_view kRed = "#c62828";
-
-std::string Label(double x, double y, std::string_view text, std::string_view style = "") {
-  return fmt::format("<text x='{:.1f}' y='{:.1f}' {}>{}</text>\n", x, y, style,
-                     html::Text(text).markup);
-}
-
-std::string Box(double x, double y, double width, double height, std::string_view style) {
-  return fmt::format("<rect x='{:.1f}' y='{:.1f}' width='{:.1f}' height='{:.1f}' {}/>\n", x, y,
-                     width, height, style);
-}
 
 // The route that is in question: the one refused, or else the one taken.
 std::pair<std::string, std::string> TruthStyle(const Reading& reading) {

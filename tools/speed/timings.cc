@@ -1,15 +1,12 @@
 #include "tools/speed/timings.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <chrono>
 
 #include "core/case_text.h"
+#include "device/programs.h"
 #include "device/registry.h"
 #include "harness/checker.h"
 #include "harness/fill.h"
@@ -26,20 +23,11 @@ double Now() {
 }  // namespace
 
 double TimeProcess(const std::vector<std::string>& arguments) {
-  std::vector<std::string> copies = arguments;
-  std::vector<char*> argv(copies.size() + 1);
-  for (size_t i = 0; i < copies.size(); ++i) argv[i] = copies[i].data();
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  const std::shared_ptr<void> free_actions(&actions, posix_spawn_file_actions_destroy);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-
   const double start = Now();
-  pid_t pid = 0;
-  int status = 0;
-  if (posix_spawn(&pid, argv[0], &actions, nullptr, argv.data(), environ) != 0 ||
-      waitpid(pid, &status, 0) != pid || status != 0) {
-    throw std::runtime_error(fmt::format("this failed: {}", fmt::join(arguments, " ")));
+  const Finished finished = RunProgram(arguments);
+  if (!finished.succeeded) {
+    throw std::runtime_error(
+        fmt::format("this failed: {}\n{}", fmt::join(arguments, " "), finished.errors));
   }
   return Now() - start;
 }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/tensor.h"
+
+namespace convcheck::onednn {
+
+// A tensor with its axes as oneDNN counts them. Its weights are ([groups,] output channels, input
+// channels, kernel), per group.
+TensorSpec InLibraryOrder(const Case& problem, Role role);
+
+}  // namespace convcheck::onednn
