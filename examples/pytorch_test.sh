@@ -19,6 +19,11 @@ expect 0 'Nothing new found' fuzz --backend "$torch" --op conv,deconv,lrn,dropou
 conv='conv layout=nhwc n=16 c=4 k=6 in=6x5 kernel=3 groups=2 bias=1'
 expect 0 'Nothing new found' check --backend "$torch,threads=2" "$conv" "$conv dir=bwd_weights"
 for impl in Mkldnn NnpackSpatial Slow2d mkldnn_tensor prepacked; do found "pass +$impl"; done
+# Right, though NNPACK flushes a subnormal, and though single values cannot pass on their format.
+expect 0 'Nothing new found' check --backend "$torch,threads=1" 'conv n=16 c=1 k=1 in=1 kernel=1 seed=281' \
+  'conv layout=nhwc n=2 c=2 k=2 in=1x1 kernel=1 pad=0x2 dilation=1x2 groups=2' \
+  'deconv layout=nhwc n=2 c=2 k=2 in=1x1 kernel=1 stride=1x2 groups=2 output_pad=0x1'
+for impl in NnpackSpatial SlowDilated2d SlowTranspose2d; do found "pass +$impl"; done
 CXX=$CONVCHECK_ENV/bin/x86_64-conda-linux-gnu-g++ TORCHINDUCTOR_CACHE_DIR=$PWD/inductor \
   expect 0 'Nothing new found' check --backend "$torch,threads=1,compile=1,impl=inductor" \
   'pool mode=avg n=1 c=2 in=5x5 kernel=2'

@@ -49,7 +49,7 @@ KnownBug ReadEntry(const Json& entry) {
   RequireFormat(entry, kFormat);
   RequireKnownFields(
       entry, {"format", "id", "title", "library", "status", "source", "note", "affected", "fixed",
-              "unaffected", "impl", "when", "cases", "examples", "controls"});
+              "unaffected", "impl", "when", "cases", "spoils_worker", "examples", "controls"});
   KnownBug bug{.id = Field<std::string>(entry, "id"),
                .title = Field<std::string>(entry, "title"),
                .library = Field<std::string>(entry, "library"),
@@ -58,6 +58,7 @@ KnownBug ReadEntry(const Json& entry) {
   OptionalField(entry, "status", bug.status);
   OptionalField(entry, "source", bug.source);
   OptionalField(entry, "note", bug.note);
+  OptionalField(entry, "spoils_worker", bug.spoils_worker);
   OptionalField(entry, "fixed", bug.fixed);
   OptionalField(entry, "unaffected", bug.unaffected);
   const bool excuses = bug.status == BugStatus::kReproduced;

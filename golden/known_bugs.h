@@ -36,6 +36,7 @@ struct KnownBug {
   std::vector<std::string> impls;       // names, in which * stands for any text
   std::vector<Condition> when;          // all must hold
   std::set<std::string> cases;          // as WithoutData prints them; covered whatever `when` says
+  bool spoils_worker = false;           // a case that it covers may do damage that shows only later
   std::vector<BugExample> examples;
   std::vector<BugExample> controls;  // their neighbours that pass
 };

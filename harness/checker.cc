@@ -65,6 +65,8 @@ void Checker::Foresee(std::span<const Case> cases) {
   foreseen_.assign(batch.begin(), batch.end());
 }
 
+void Checker::RetireWorker() { worker_.reset(); }
+
 void Checker::Ask(const Request& request) {
   if (!foreseen_.empty() && foreseen_.front() != request) worker_.reset();
   EnsureWorker();

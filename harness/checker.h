@@ -46,6 +46,9 @@ class Checker {
   // one batch. Any other call is still answered rightly, but costs a new worker.
   void Foresee(std::span<const Case> cases);
 
+  // The next case gets a fresh worker.
+  void RetireWorker();
+
   // Check, for searches that confirm only their last finding: nothing is repeated.
   Result Probe(const Case& problem, const ImplId& only);
 

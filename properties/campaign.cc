@@ -123,9 +123,18 @@ class Runner {
         Observation& seen =
             entry.results.emplace_back(sample.problem, checker.Info(), std::move(result));
         if (NeedsConfirming(seen, job)) seen.result = checker.Confirm(seen.problem, seen.result);
+        if (MayHaveSpoiledWorker(seen)) checker.RetireWorker();
       }
     }
     return entry;
+  }
+
+  // Damage that shows only in a later case would be reported as new, and against that case.
+  bool MayHaveSpoiledWorker(const Observation& seen) const {
+    return seen.result.outcome.verdict != Verdict::kUnsupported &&
+           std::ranges::any_of(campaign_.known, [&](const KnownBug& bug) {
+             return bug.spoils_worker && Covers(bug, SituationOf(seen));
+           });
   }
 
   bool NeedsConfirming(const Observation& seen, Job& job) const {

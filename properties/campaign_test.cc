@@ -120,6 +120,17 @@ TEST(Campaign, AKnownBugExcusesOnlyItsOwnConditionAndVersions) {
   for (const Finding& finding : partly.findings) EXPECT_GE(finding.minimal.problem.c, 3);
 }
 
+TEST(Campaign, ReplacesAWorkerThatAKnownBugMayHaveSpoiled) {
+  // The second case in a process crashes. There are enough of them to go in batches.
+  const std::vector<Case> cases(20, ParseCase("conv n=1 c=2 k=1 in=3 kernel=1"));
+  Campaign campaign{.blocks = BlocksOf(cases, /*jobs=*/1),
+                    .backends = {ParseBackendSpec("broken:fault=stale_state")},
+                    .known = {KnownWhen("c == 2 && verdict == pass")}};
+  EXPECT_GT(RunCampaign(campaign).tallies[0].new_failures, 0);
+  campaign.known[0].spoils_worker = true;
+  EXPECT_EQ(RunCampaign(campaign).tallies[0].passes, 3 * std::ssize(cases));
+}
+
 TEST(Laws, EachCatchesAFaultThatBreaksIt) {
   Checker sound(ParseBackendSpec("broken:fault=none"));
   Checker broken(ParseBackendSpec("broken:fault=depends_on_the_case"));

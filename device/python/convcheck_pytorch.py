@@ -40,7 +40,7 @@ FLOAT_TYPES = {"f16": torch.half, "bf16": torch.bfloat16, "f32": torch.float, "f
 ISA_CAPS = {"sse41": ("SSE41", "default"), "avx2": ("AVX2", "avx2"), "all": None}
 MKLDNN_TRANSPOSE = 9  # the value of _ConvBackend that has no name in Python
 KEEP_CHANNELS_LAST = ("Mkldnn", "MkldnnTranspose", "Slow2d", "SlowDilated2d", "SlowTranspose2d")
-TRANSFORM_FACTOR = 256  # for large Winograd tiles and FFT, as in device/gpu/library_backend.h
+TRANSFORM_FACTOR = 256  # for large Winograd tiles and FFT, as in core/transform_factors.h
 M_PERTURB = -6  # of mallopt
 
 
@@ -318,7 +318,10 @@ def convolution_contract(case: Case, backend: str) -> Contract:
     # These may use transforms. NNPACK has no gradients: PyTorch computes them as for Slow2d.
     is_nnpack = backend.startswith("Nnpack") and case.dir == "fwd"
     if is_nnpack or backend.startswith(("Winograd", "Cudnn", "Miopen")):
-        return dataclasses.replace(contract, transform_factor=TRANSFORM_FACTOR)
+        # NNPACK tells its thread pool to switch subnormals off.
+        return dataclasses.replace(
+            contract, transform_factor=TRANSFORM_FACTOR, flushes_subnormals=is_nnpack
+        )
     return contract
 
 
@@ -368,6 +371,17 @@ def prepacked(case: Case) -> Computation:
     return compute
 
 
+def settles_format(case: Case, backend: str) -> bool:
+    """Whether the inputs say in which memory format the backend's result must be."""
+    if settings.on_gpu:
+        return False
+    if backend.startswith("Nnpack"):  # its gradients come from another backend
+        return case.dir == "fwd"
+    # Native kernels run on each group's slice, and one value for each sample has no format.
+    is_sliced = case.groups > 1 and backend.startswith("Slow")
+    return not (is_sliced and case.c // case.groups * math.prod(case.in_size) == 1)
+
+
 def convolutions(case: Case) -> Iterator[Implementation]:
     names: list[str] = []
     for vendor, nnpack in ((True, True), (False, True), (False, False)):
@@ -377,8 +391,7 @@ def convolutions(case: Case) -> Iterator[Implementation]:
             continue
         names.append(name)
         compute = convolution(case, vendor, nnpack)
-        # NNPACK's gradients come from another backend, in a format that depends on the groups.
-        if not settings.on_gpu and (case.dir == "fwd" or not name.startswith("Nnpack")):
+        if settles_format(case, name):
             deciders = ("x", "dx", "w", "dw") if name in KEEP_CHANNELS_LAST else ()
             compute = in_format(format_of(case, *deciders), compute)
         yield implementation(name, convolution_contract(case, name), compute)
