@@ -154,7 +154,7 @@ TEST(Checker, BlamesTheRightCaseOfABatch) {
 
 TEST(Checker, KeepsTheAnswersOfABatchInOrder) {
   std::vector<Case> cases;
-  // More than the outbox holds, before the first finding and after it.
+  cases.reserve(300);  // more answers than the outbox holds, before the finding and after it
   for (int i = 0; i < 300; ++i) {
     cases.push_back(ParseCase(i % 200 == 199 ? "conv layout=nhwc n=1 c=2 k=2 in=4 kernel=1 stride=2"
                                              : "conv n=1 c=2 k=2 in=4 kernel=1"));
