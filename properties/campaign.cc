@@ -214,7 +214,7 @@ class Runner {
 
 }  // namespace
 
-Blocks BlocksOf(const std::vector<Case>& cases, int64_t jobs) {
+Blocks BlocksOf(std::vector<Case> cases, int64_t jobs) {
   constexpr int64_t kBlocksForEachJob = 8;
   constexpr double kMostWork = 1e8;  // a small part of a second, so that results keep coming
   const int64_t most = std::clamp<int64_t>(std::ssize(cases) / (kBlocksForEachJob * jobs), 1, 32);
@@ -226,7 +226,7 @@ Blocks BlocksOf(const std::vector<Case>& cases, int64_t jobs) {
       blocks.push_back({.first_position = position});
       work = Work(cases[position]);
     }
-    blocks.back().foreseen.push_back(cases[position]);
+    blocks.back().foreseen.push_back(std::move(cases[position]));
   }
   return [blocks = std::move(blocks)](uint64_t number) -> std::optional<Block> {
     if (number >= blocks.size()) return std::nullopt;

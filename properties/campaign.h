@@ -25,7 +25,7 @@ struct Block {
 using Blocks = std::function<std::optional<Block>(uint64_t number)>;
 
 // The cases in their order. Small ones share a block, as long as that leaves enough for each job.
-Blocks BlocksOf(const std::vector<Case>& cases, int64_t jobs);
+Blocks BlocksOf(std::vector<Case> cases, int64_t jobs);
 
 struct Campaign {
   Blocks blocks;

@@ -54,12 +54,12 @@ int64_t JobsThatFit(const std::vector<Case>& cases, const Campaign& campaign) {
 ExitCode Check(const CheckOptions& options) {
   RequireWritable(options.campaign.files);
   std::string remarks;
-  const std::vector<Case> cases = ReadAll(options.sources, LimitsOf(options.campaign.run), remarks);
+  std::vector<Case> cases = ReadAll(options.sources, LimitsOf(options.campaign.run), remarks);
   CatchInterrupts();
   Campaign campaign = CampaignOf(options.campaign);
   campaign.jobs = JobsThatFit(cases, campaign);
   campaign.investigate = options.shrink;
-  campaign.blocks = BlocksOf(cases, campaign.jobs);
+  campaign.blocks = BlocksOf(std::move(cases), campaign.jobs);
   campaign.on_results = [&](std::span<const Observation> results) {
     PrintResult((options.campaign.json ? json::Results : text::Results)(results, campaign.known));
   };
